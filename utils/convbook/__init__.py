@@ -1,0 +1,1 @@
+"""The shared code of convbook, a notebook course on convolutional networks."""
