@@ -1,6 +1,6 @@
 """Rebuild the bundled data from the packages it comes from. README.md says how to fetch them.
 
-Usage: python data/build.py FOLDER, where FOLDER holds the six packages, unpacked.
+Usage: python data/build.py FOLDER, where FOLDER holds the packages, unpacked.
 """
 
 import gzip
@@ -10,11 +10,26 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from PIL import Image
+from PIL import Image, ImageOps
 
 DATA = Path(__file__).resolve().parent
 STAMPS = "usr/share/tuxpaint/stamps"
 LANDSCAPES = ("aitzgorri", "Bridge", "Dragonfly", "life", "picosdeeuropa", "seeding", "sunset")
+CLASSES = {
+    "bird": ["animals/birds"],
+    "coin": ["symbols/money"],
+    "fish": ["animals/fish"],
+    "flower": ["plants/flowers"],
+    "fruit": ["food/fruit"],
+    "instrument": ["hobbies/music"],
+    "mammal": ["animals/mammals", "animals/marsupials"],
+    "tool": ["household/tools"],
+    "vegetable": ["food/vegetables"],
+    "vehicle": ["vehicles"],
+}
+# Folders and files that hold drawings, toys, parts of things, or things of another class.
+LEFT_OUT = {"cartoon", "toys", "plastic", "00_symbols", "echidna", "hedgehog", "sedan_police", "walnutBoat"}
+LEFT_OUT |= {"7spoke256", "wheel_tractor", "lobster", "shrimp", "appooppanthady", "mushroom"}
 LICENCES = {
     "cars.txt": "dmba-*/LICENSE",
     "clothes.txt": "usr/share/doc/dataset-fashion-mnist/copyright",
@@ -63,6 +78,22 @@ def build_cars(packages: Path) -> None:
     cars.to_csv(DATA / "cars.csv", index=False, lineterminator="\n")
 
 
+def build_cutouts(packages: Path) -> None:
+    for label, folders in CLASSES.items():
+        target = emptied(f"cutouts/{label}")
+        for path in sorted(path for folder in folders for path in (packages / STAMPS / folder).rglob("*.png")):
+            parts = path.relative_to(packages / STAMPS).with_suffix("").parts
+            if LEFT_OUT.intersection(parts) or path.stem.endswith("_mirror"):
+                continue
+            cutout = Image.open(path).convert("RGBA")
+            cutout = ImageOps.contain(cutout.crop(cutout.getbbox()), (208, 208), Image.Resampling.LANCZOS)
+            # A square, so that a centre crop loses nothing.
+            square = Image.new("RGB", (224, 224), "white")
+            square.paste(cutout, ((224 - cutout.width) // 2, (224 - cutout.height) // 2), cutout)
+            name = f"{parts[2]}-{path.stem}" if label == "coin" else path.stem
+            square.save(target / f"{name.lower()}.webp", quality=90)
+
+
 def build_bears(packages: Path) -> None:
     folder = emptied("bears")
     for path in (packages / STAMPS / "animals/mammals/bears").glob("*.png"):
@@ -87,5 +118,12 @@ def build_licences(packages: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    for build in (build_photos, build_digits, build_clothes, build_cars, build_bears, build_landscapes, build_licences):
-        build(Path(sys.argv[1]))
+    packages = Path(sys.argv[1])
+    build_photos(packages)
+    build_digits(packages)
+    build_clothes(packages)
+    build_cars(packages)
+    build_cutouts(packages)
+    build_bears(packages)
+    build_landscapes(packages)
+    build_licences(packages)

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,26 @@ def load_image(source: ImageSource, *, at_least: int | None = None) -> Image.Ima
     """
     if isinstance(source, Image.Image):
         return _to_rgb(ImageOps.exif_transpose(source))
+    with _opened(source) as image:
+        if at_least:
+            image.draft(None, (at_least, at_least))
+        ImageOps.exif_transpose(image, in_place=True)
+        return _to_rgb(image)
+
+
+def load_thumbnail(path: str | os.PathLike[str], side: int) -> Image.Image:
+    """The whole photo squeezed into a small square, decoded as cheaply as its format allows."""
+    with _opened(path) as image:
+        # A reduced JPEG is rounded up to whole pixels; the box says how much of it is the photo.
+        _, box = image.draft(None, (side, side)) or (None, None)
+        if box is None:
+            ImageOps.exif_transpose(image, in_place=True)
+        small = _to_rgb(image).resize((side, side), Image.Resampling.BILINEAR, box, reducing_gap=4)
+        return small if box is None else ImageOps.exif_transpose(small)
+
+
+@contextlib.contextmanager
+def _opened(source: str | os.PathLike[str] | bytes | bytearray | memoryview) -> Iterator[Image.Image]:
     file: Path | io.BytesIO
     if isinstance(source, bytes | bytearray | memoryview):
         file, name = io.BytesIO(source), "the data"
@@ -54,10 +75,7 @@ def load_image(source: ImageSource, *, at_least: int | None = None) -> Image.Ima
         with Image.open(file, formats=FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            if at_least:
-                image.draft(None, (at_least, at_least))
-            ImageOps.exif_transpose(image, in_place=True)
-            return _to_rgb(image)
+            yield image
     except Image.DecompressionBombError:
         raise UnreadableImage(name, f"it is over the limit of {MAX_PIXELS // 10**6} megapixels") from None
     except Image.UnidentifiedImageError:
