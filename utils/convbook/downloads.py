@@ -1,13 +1,12 @@
 """Larger photo sets, downloaded into the cache and checked against their checksums."""
 
-import sys
 from pathlib import Path
 
 import pooch
 from filelock import FileLock
-from tqdm import tqdm
 
 from convbook.folders import cache_folder
+from convbook.progress import progress
 
 # name: (address, SHA-256)
 DOWNLOADS = {
@@ -21,17 +20,15 @@ DOWNLOADS = {
 def download(name: str) -> Path:
     """The archive of a set in DOWNLOADS. It is fetched only when the cache has no intact copy."""
     address, checksum = DOWNLOADS[name]
-    path = cache_folder() / "downloads" / address.rpartition("/")[2]
+    path = cache_folder() / "downloads" / name / address.rpartition("/")[2]
     path.parent.mkdir(parents=True, exist_ok=True)
-
-    def fetch(url: str, output_file: str, _: object) -> None:
-        # pooch's own bar goes to stderr, which notebooks paint red.
-        with tqdm(total=1, desc=f"Downloading {name}", unit="B", unit_scale=True, file=sys.stdout) as bar:
-            pooch.HTTPDownloader(progressbar=bar)(url, output_file, None)
-
     pooch.get_logger().setLevel("WARNING")
     advice = f"Run this again, or download {address} yourself and give that file's path."
-    with FileLock(f"{path}.lock"):
+    with FileLock(f"{path}.lock"), progress(f"Downloading {name}", total=1, unit="B") as bar:
+        bar.unit_scale = True
+        for abandoned in path.parent.glob("tmp*"):  # Left by a kernel that was killed while downloading.
+            abandoned.unlink()
+        fetch = pooch.HTTPDownloader(progressbar=bar)
         try:
             pooch.retrieve(address, f"sha256:{checksum}", path.name, path.parent, downloader=fetch)
         except ValueError as error:

@@ -1,6 +1,7 @@
 """Find a set of labelled photos: one subfolder for each class."""
 
 import os
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -111,13 +112,22 @@ def _places(folders: dict[Path, tuple[str, ...]]) -> dict[Path, tuple[str, str]]
     folders = {path: names for path, names in folders.items() if names}
     top = {names[0] for names in folders.values()}
     inside = {path: names[1:] for path, names in folders.items() if names[1:]}
-    # One wrapping folder, unless the subfolders are a side note to its own photos.
-    if len(top) == 1 and len(inside) > len(folders) / 2:
+    if len(top) == 1 and len(inside) > len(folders) / 2:  # A wrapping folder.
         return _places(inside)
-    parts = {name: PART_NAMES.get(name.lower(), "") for name in top}
-    if any(parts[folders[path][0]] == "train" for path in inside) and len(set(parts.values()) - {""}) > 1:
-        return {path: (parts[folders[path][0]], names[0]) for path, names in inside.items() if parts[folders[path][0]]}
+    if len(inside) == len(folders) and all(_part(names[0]) for names in inside.values()) and not any(map(_part, top)):
+        return {path: (_part(names[1]), names[0]) for path, names in folders.items()}  # As in cat/train.
+    # "train" may also be a class of vehicle, but then it holds photos, not a folder for each class.
+    in_train = {names[1:2] for names in folders.values() if _part(names[0]) == "train"}
+    if all(map(_part, top)) or len(in_train - {()}) > 1:
+        # Some archives repeat the name, as in train/train/cat.
+        inside = {path: names[1:] if names[1:] and _part(names[0]) else names for path, names in inside.items()}
+        return {path: (_part(folders[path][0]), names[0]) for path, names in inside.items() if _part(folders[path][0])}
     return {path: ("", names[0]) for path, names in folders.items()}
+
+
+def _part(folder: str) -> str:
+    """The part that a folder's name stands for, as in "val" or "Training_Set", or else ""."""
+    return PART_NAMES.get(re.sub(r"[ _-]?(set|data|images)$", "", folder.lower()), "")
 
 
 def _check_classes(photos: Photos, source: object) -> None:

@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from convbook.images import UnreadableImage, load_thumbnail
+from convbook.progress import progress
 
 PARTS = ("train", "valid", "test")
 # Few, since each may hold a whole decoded photo.
@@ -25,9 +26,15 @@ def fingerprints(paths: Iterable[str | os.PathLike[str]]) -> list[np.ndarray | U
             return np.asarray(load_thumbnail(path, 32).reduce(2).convert("YCbCr"))
         except UnreadableImage as error:
             return UnreadableImage(*error.args)  # Without the traceback, which holds on to the decoded pixels.
+        except FileNotFoundError:
+            return UnreadableImage(str(path), "there is no such file")
 
-    with ThreadPoolExecutor(THREADS) as pool:
-        return list(pool.map(fingerprint, paths))
+    paths, found = list(paths), []
+    with ThreadPoolExecutor(THREADS) as pool, progress("Checking photos", len(paths)) as bar:
+        for result in pool.map(fingerprint, paths):
+            found.append(result)
+            bar.update()
+    return found
 
 
 def photo_groups(paths: Iterable[str | os.PathLike[str]]) -> np.ndarray:
@@ -97,15 +104,26 @@ def split(
 
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
     for label in np.unique(row_labels[leader]):
-        pool = list(shuffled[(row_labels[leader[shuffled]] == label) & (side[shuffled] == 0)])
+        pool = shuffled[(row_labels[leader[shuffled]] == label) & (side[shuffled] == 0)]
         total = sizes[pool].sum()
-        for later, (number, share) in zip(reversed(range(len(wanted))), wanted.items(), strict=True):
-            taken = 0
-            # Leave a group for training and, where there are enough, one for the part still to come.
-            while len(pool) > 1 + later * bool(taken) and (not taken or taken + sizes[pool[-1]] / 2 <= share * total):
-                taken += sizes[pool[-1]]
-                side[pool.pop()] = number
+        for done, (number, share) in enumerate(wanted.items()):
+            pool = pool[side[pool] == 0]
+            if len(pool) > 1:
+                # Leave a group for training and, where there are enough, one for the part still to come.
+                spare = max(1, len(pool) - len(wanted) + done)
+                side[_fill(pool, sizes, share * total)[:spare]] = number
     for number in (0, *wanted):
         if number not in side:
             raise ValueError(f"There are too few different examples to make a {PARTS[number]} set. Add some more.")
-    return tuple(np.flatnonzero(side[group_of] == number) for number in range(3))  # type: ignore[return-value]
+    row_side = side[group_of]
+    return np.flatnonzero(row_side == 0), np.flatnonzero(row_side == 1), np.flatnonzero(row_side == 2)
+
+
+def _fill(pool: np.ndarray, sizes: np.ndarray, room: float) -> list[int]:
+    """Groups from the pool, in its order, that come to about `room` rows; at least one."""
+    chosen = []
+    for group in pool:
+        if sizes[group] <= room + 0.5:
+            chosen.append(group)
+            room -= sizes[group]
+    return chosen or [pool[sizes[pool].argmin()]]
