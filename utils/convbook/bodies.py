@@ -1,5 +1,6 @@
 """Pretrained bodies from timm: finding their weights, loading them and freezing them."""
 
+import contextlib
 import copy
 import itertools
 from pathlib import Path
@@ -49,6 +50,8 @@ def weights_file(name: str) -> Path:
     try:
         return Path(huggingface_hub.hf_hub_download(repository, _WEIGHTS))
     except Exception as error:  # Which type depends on the hub's version and on its HTTP library.
+        with contextlib.suppress(OSError):
+            supplied.parent.mkdir(parents=True, exist_ok=True)
         raise OSError(
             f"The weights of {name} aren't on this computer, and the download failed ({type(error).__name__}). "
             f"Connect to the internet and run this again, or fetch "
@@ -66,17 +69,23 @@ def load_body(
     import timm
     from safetensors import SafetensorError
 
-    options: dict[str, Any] = {} if classifier else {"num_classes": 0}
-    if _description(name).fixed_input_size and size:
-        options["img_size"] = size
-    if not pretrained:
-        return timm.create_model(name, **options).eval()
-    file = weights_file(name)
-    source = {"file": str(file), "custom_load": False}
-    try:
-        return timm.create_model(name, pretrained=True, pretrained_cfg_overlay=source, **options).eval()
-    except SafetensorError:
-        raise OSError(f"The weights of {name} are damaged. Delete {file.resolve()} and run this again.") from None
+    options: dict[str, Any] = {"img_size": size} if _description(name).fixed_input_size and size else {}
+    if pretrained:
+        file = weights_file(name)
+        options["pretrained_cfg_overlay"] = {"file": str(file), "custom_load": False}
+        try:
+            # Building a network draws random numbers. What is seeded must not depend on whether features were cached.
+            with torch.random.fork_rng(devices=[]):
+                body = timm.create_model(name, pretrained=True, **options)
+        except (SafetensorError, RuntimeError) as error:
+            advice = f"Delete {file.resolve()} and run this again."
+            raise OSError(f"The weights of {name} are damaged or belong to another body. {advice}") from error
+    else:
+        body = timm.create_model(name, **options)
+    if not classifier:
+        # Not num_classes=0 above: timm would then leave random, without a word, any weights that the file lacks.
+        body.reset_classifier(0)  # type: ignore[operator]
+    return body.eval()
 
 
 def normaliser(body: nn.Module) -> nn.Module:
