@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import struct
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -75,6 +76,8 @@ def _opened(source: str | os.PathLike[str] | bytes | bytearray | memoryview) -> 
         with Image.open(file, formats=FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
+            if image.format == "HEIF":
+                _check_whole(file.read_bytes() if isinstance(file, Path) else file.getvalue())
             yield image
     except Image.DecompressionBombError:
         raise UnreadableImage(name, f"it is over the limit of {MAX_PIXELS // 10**6} megapixels") from None
@@ -84,6 +87,16 @@ def _opened(source: str | os.PathLike[str] | bytes | bytearray | memoryview) -> 
         raise UnreadableImage(name, "permission to open it was denied") from None
     except Exception as error:  # Each decoder reports damage with exceptions of its own.
         raise UnreadableImage(name, "it is damaged or cut short") from error
+
+
+def _check_whole(heif: bytes) -> None:
+    """libheif fills in what a cut-off file lacks. The file is a row of boxes, each starting with its own length."""
+    end = 0
+    while end + 16 <= len(heif):
+        length, kind, long_length = struct.unpack_from(">I4sQ", heif, end)
+        end += (long_length if length == 1 else length) or len(heif) - end
+        if kind == b"mdat" and end > len(heif):
+            raise EOFError
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:

@@ -67,7 +67,7 @@ def group_copies(prints: Sequence[np.ndarray]) -> np.ndarray:
 
     # Resizing moves edges a little, so the tolerance grows with the photo's contrast.
     brightness = grids[..., 0].reshape(-1, 256).astype(np.int16)
-    tolerance = 2 + 0.08 * np.ptp(brightness, axis=1)
+    tolerance = 3 + 0.08 * np.ptp(brightness, axis=1)
     same = np.abs(brightness[first] - brightness[second]).max(1) <= tolerance[first]
     links = coo_array((np.ones(same.sum()), (first[same], second[same])), shape=(len(grids), len(grids)))
     return connected_components(links, directed=False)[1][number_of].astype(int)

@@ -15,7 +15,7 @@ import torch
 import torch.nn.functional as F
 from openpyxl import Workbook
 from openpyxl.formatting.rule import ColorScaleRule
-from openpyxl.styles import Border, Font, Side
+from openpyxl.styles import Alignment, Border, Font, Side
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.dimensions import ColumnDimension
@@ -40,7 +40,7 @@ SHEETS = {
         "Each result is a 3 x 3 window of the input times the filter, added up, plus the bias. Every cell uses the "
         "same nine weights.",
         "ReLU turns negative results (blue) into 0 and keeps positive ones (orange).",
-        "These two filters are set by hand to find edges. Try swapping the signs of one.",
+        "These two filters are chosen, not learned, to find edges. Try swapping the signs of one.",
     ),
     "Conv2": (
         "Second convolution, then ReLU",
@@ -135,7 +135,7 @@ class _Book:
         self.results: dict[str, dict[str, float]] = {name: {} for name in SHEETS}
         for name, lines in SHEETS.items():
             sheet = self.workbook.create_sheet(name)
-            sheet.sheet_view.showGridLines, sheet.sheet_view.zoomScale = False, 80
+            sheet.sheet_view.showGridLines, sheet.sheet_view.zoomScale = False, 75
             sheet.column_dimensions["A"] = ColumnDimension(sheet, min=1, max=64, width=5)
             for row, line in enumerate(lines, 1):
                 sheet.cell(row, 2, line).font = Font("Calibri", 14 if row == 1 else 11, b=row == 1)
@@ -150,6 +150,7 @@ class _Book:
         for (row, column), value in np.ndenumerate(numbers):
             cell = sheet.cell(top + row, left + column, float(value))
             cell.font, cell.number_format = font, "0.00;-0.00;0"
+            sheet.row_dimensions[cell.row].height = 22  # Nearer to square, so that a digit keeps its shape.
             if formula:
                 cell.value = "=" + formula(row, column).replace(f"'{name}'!", "")
                 self.results[name][cell.coordinate] = float(value)
@@ -268,6 +269,7 @@ def _outputs(book: _Book, net: Network, maps: list[_Grid]) -> None:
         book.grid(sheet, 7, 2, "Dense output", net["dense"], lambda *_: dense)
         book.grid(sheet, 7, 8, "Average-pool output", net["average_pool"], lambda *_: average)
         for left in (2, 8):
-            book.workbook[sheet].merge_cells(start_row=7, end_row=7, start_column=left, end_column=left + 1)
+            book.workbook[sheet].merge_cells(start_row=7, end_row=7, start_column=left, end_column=left + 2)
             cell = book.workbook[sheet].cell(7, left)
             cell.font, cell.number_format = Font("Calibri", 12, b=True), "0.0000"
+            cell.alignment = Alignment("left")
