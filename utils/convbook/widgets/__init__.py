@@ -1,0 +1,1 @@
+"""The course's widgets. Each works on its own in any notebook."""

@@ -1,0 +1,114 @@
+// Lays out the controls and views, and talks to panel.py. One request is in flight at a time, and a newer value
+// replaces a waiting one, so a drag computes only its newest value and always ends on its last.
+
+const VIEWS = { Picture, Gallery, Grid, Window, Text, Table, Bars, Chart };
+const REST_MILLISECONDS = 150;
+
+// Moves only what is out of place: moving an element takes its keyboard focus away.
+function arrange(parent, elements) {
+  for (const child of [...parent.children]) if (!elements.includes(child)) child.remove();
+  elements.forEach((element, index) => {
+    if (parent.children[index] !== element) parent.insertBefore(element, parent.children[index] ?? null);
+  });
+}
+
+function render({ model, el }) {
+  const controlBar = html("div", { class: "cb-controls" });
+  const problem = html("div", { class: "cb-problem", role: "alert" });
+  const stage = html("div", { class: "cb-stage" });
+  const waitNote = html("div", { class: "cb-wait" }, "Waiting for Python: a cell may be running, or this cell needs running again.");
+  // The attribute keeps JupyterLab's own shortcuts, such as the arrow keys, out of the widget.
+  const root = html("div", { class: "cb-panel", role: "group", "data-lm-suppress-shortcuts": "true" }, controlBar, problem, stage, waitNote);
+  el.append(root);
+
+  const controls = new Map();
+  const views = new Map();
+  const waiting = new Map();
+  let version, inFlight, restTimer;
+
+  function ask(request) {
+    inFlight = Math.random().toString(36);
+    model.send({ ...request, id: inFlight });
+  }
+
+  function sendWaiting() {
+    if (inFlight || !waiting.size) return;
+    const events = [];
+    for (const [key, event] of waiting) {
+      waiting.delete(key);
+      events.push(event);
+      if (event.value?.data) break; // one piece of an upload to a message
+    }
+    ask({ events });
+  }
+
+  const teller = (group, name) => (value, { keep = false, key = "" } = {}) => {
+    const slot = keep ? Symbol() : `${group}/${name}/${key}`;
+    waiting.delete(slot);
+    waiting.set(slot, { group, name, value });
+    root.setAttribute("aria-busy", "true");
+    clearTimeout(restTimer);
+    sendWaiting();
+  };
+
+  function askForMissingArrays() {
+    const [name, view] = [...views].find(([, view]) => view.missing?.().length) ?? [];
+    if (view && !inFlight) ask({ arrays: { name, labels: view.missing() } });
+  }
+
+  function showControls(specs) {
+    arrange(controlBar, specs.map((spec) => {
+      const key = `${spec.kind}/${spec.name}/${spec.kind === "Button" ? "" : spec.label}`;
+      const isNew = !controls.has(key);
+      if (isNew) controls.set(key, CONTROLS[spec.kind](spec, teller("control", spec.name)));
+      // While newer values are on their way, an older one must not pull a slider back.
+      if (isNew || (!waiting.size && !inFlight)) controls.get(key).show(spec);
+      return controls.get(key).element;
+    }));
+  }
+
+  function showScene(scene) {
+    version = scene.version;
+    root.setAttribute("aria-label", scene.title);
+    showControls(scene.controls);
+    problem.textContent = scene.problem;
+    stage.classList.toggle("cb-stale", scene.stale);
+    for (const [name, view] of views) {
+      if (scene.order.includes(name) && (scene.views[name]?.kind ?? view.kind) === view.kind) continue;
+      view.remove?.();
+      views.delete(name);
+    }
+    for (const [name, spec] of Object.entries(scene.views)) {
+      if (!views.has(name)) views.set(name, Object.assign(new VIEWS[spec.kind](teller("view", name), views), { kind: spec.kind }));
+      const view = views.get(name);
+      view.element.dataset.view = name;
+      view.element.style.cssText = `flex: 1 1 ${0.8 * spec.width}px; max-width: min(100%, ${spec.width < 760 ? spec.width : 2000}px)`;
+      view.show(spec);
+    }
+    arrange(stage, scene.order.map((name) => views.get(name).element));
+    for (const view of views.values()) view.link?.();
+  }
+
+  function receive({ answers, scene, arrays }) {
+    if (answers === inFlight) inFlight = undefined;
+    if (arrays) views.get(arrays.name)?.receive(arrays.arrays);
+    if (scene && (scene.base === null || scene.base === version)) showScene(scene);
+    else if (scene && !inFlight) ask({ have: version });
+    sendWaiting();
+    if (inFlight) return;
+    root.setAttribute("aria-busy", "false");
+    clearTimeout(restTimer);
+    restTimer = setTimeout(askForMissingArrays, REST_MILLISECONDS);
+  }
+
+  showScene(model.get("_first_scene"));
+  model.on("msg:custom", receive);
+  ask({ have: version }); // Python may have moved on since the first scene
+  return () => {
+    model.off("msg:custom", receive);
+    clearTimeout(restTimer);
+    for (const view of views.values()) view.remove?.();
+  };
+}
+
+export default { render };

@@ -1,0 +1,115 @@
+// The window behind one output pixel, with its arithmetic. Pointing, stepping and playing use data already sent.
+
+const STEP_MILLISECONDS = 350;
+const short = (value) => (value === undefined ? "…" : String(Number(value.toFixed(3))).replace("-", "−"));
+
+class Window {
+  constructor(tell, views) {
+    this.views = views;
+    this.arrays = {};
+    const button = (label, onclick) => html("button", { type: "button", onclick }, label);
+    this.playButton = button("Play", () => (this.timer ? this.pause() : this.play()));
+    this.arithmetic = html("div", { class: "cb-arithmetic" });
+    this.readout = html("span", { class: "cb-readout", "aria-live": "polite" });
+    this.lines = html("ol", { class: "cb-lines" });
+    const buttons = [button("Back", () => this.step(-1)), this.playButton, button("Step", () => this.step(1))];
+    this.element = html("div", {}, html("div", { class: "cb-player" }, ...buttons, this.readout), this.arithmetic, this.lines);
+  }
+
+  show(spec) {
+    this.spec = spec;
+    this.rows = unpack(spec.rows, Int32Array);
+    this.columns = unpack(spec.columns, Int32Array);
+    const known = this.arrays;
+    this.arrays = {};
+    for (const [label, { id, data }] of Object.entries(spec.arrays)) {
+      this.arrays[label] = data ? { id, values: unpack(data, Float32Array) } : known[label]?.id === id ? known[label] : { id };
+    }
+    this.lines.replaceChildren(...spec.lines.map((line) => html("li", {}, line)));
+  }
+
+  // Large arrays follow once the controls are at rest, so that they never slow a drag.
+  missing() {
+    return Object.keys(this.arrays).filter((label) => !this.arrays[label].values);
+  }
+
+  receive(arrays) {
+    for (const [label, { id, data }] of Object.entries(arrays)) {
+      if (this.arrays[label]?.id === id) this.arrays[label].values = unpack(data, Float32Array);
+    }
+    this.point(this.at);
+  }
+
+  // Runs after every view has its new description.
+  link() {
+    this.target = this.views.get(this.spec.target);
+    this.source = this.views.get(this.spec.source);
+    this.target.acceptKeys("Arrow keys choose an output; Shift moves ten at a time.");
+    this.target.onPoint = (cell) => {
+      this.pause();
+      this.point(cell);
+    };
+    const { rows, columns } = this.target.spec;
+    const sameShape = this.shape === `${rows} ${columns}`;
+    this.shape = `${rows} ${columns}`;
+    this.point(sameShape ? this.at : [rows >> 1, columns >> 1]);
+  }
+
+  play() {
+    this.playButton.textContent = "Pause";
+    this.readout.setAttribute("aria-live", "off");
+    this.timer = setInterval(() => this.step(1), STEP_MILLISECONDS);
+  }
+
+  pause() {
+    this.timer = clearInterval(this.timer);
+    this.playButton.textContent = "Play";
+    this.readout.setAttribute("aria-live", "polite");
+  }
+
+  step(by) {
+    const { rows, columns } = this.target.spec;
+    const index = (this.at[0] * columns + this.at[1] + by + rows * columns) % (rows * columns);
+    this.point([Math.floor(index / columns), index % columns]);
+  }
+
+  point([row, column]) {
+    const { size, weights, results, row_views } = this.spec;
+    const output = this.target.spec;
+    [row, column] = this.at = this.target.cursor = [clamp(row, 0, output.rows - 1), clamp(column, 0, output.columns - 1)];
+    const index = row * output.columns + column;
+    const feeding = (table, position) => [...table.subarray(position * size, (position + 1) * size)];
+    const cells = feeding(this.rows, row).flatMap((r) => feeding(this.columns, column).map((c) => [r, c]));
+    const value = (label, at) => this.arrays[label]?.values?.[at];
+    const inputs = cells.map(([r, c]) => value("inputs", r * this.source.spec.columns + c));
+
+    this.target.light([[row, column, 1, 1]]);
+    const span = cells.at(-1)[0] - cells[0][0] + 1;
+    this.source.light(this.source.fine ? [[...cells[0], span, span]] : cells.map((cell) => [...cell, 1, 1]));
+    for (const view of row_views.map((name) => this.views.get(name))) view.light([[index, 0, 1, view.spec.columns]]);
+    [...this.lines.children].forEach((line, n) => line.classList.toggle("cb-chosen", n === index));
+    const chosen = this.lines.children[index];
+    if (chosen) this.lines.scrollTop = chosen.offsetTop - this.lines.clientHeight / 2;
+
+    const parts = [this.table("window", inputs, value("winners", index))];
+    if (weights) {
+      const products = inputs.map((input, n) => (input === undefined ? input : input * weights[n]));
+      parts.push("×", this.table("kernel", weights), "=", this.table("products", products));
+    }
+    this.arithmetic.style.fontSize = size > 5 ? "10px" : size > 3 ? "11px" : "";
+    this.arithmetic.replaceChildren(...parts);
+    const totals = results.map((label) => `${label} = ${short(value(label, index))}`);
+    this.readout.textContent = `Output row ${row}, column ${column}: ${totals.join(", ")}`;
+  }
+
+  table(caption, values, winner) {
+    const { size } = this.spec;
+    const cell = (n) => html("td", { class: n === winner ? "cb-chosen" : null }, short(values[n]));
+    const row = (r) => html("tr", {}, ...Array.from({ length: size }, (_, c) => cell(r * size + c)));
+    return html("table", { "data-part": caption }, html("caption", {}, caption), ...Array.from({ length: size }, (_, r) => row(r)));
+  }
+
+  remove() {
+    this.pause();
+  }
+}
