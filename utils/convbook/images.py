@@ -55,7 +55,7 @@ def load_thumbnail(path: str | os.PathLike[str], side: int) -> Image.Image:
     """The whole photo squeezed into a small square, decoded as cheaply as its format allows."""
     with _opened(path) as image:
         # A reduced JPEG is rounded up to whole pixels; the box says how much of it is the photo.
-        _, box = image.draft(None, (side, side)) or (None, None)
+        _, box = image.draft(None, (2 * side, 2 * side)) or (None, None)
         if box is None:
             ImageOps.exif_transpose(image, in_place=True)
         small = _to_rgb(image).resize((side, side), Image.Resampling.BILINEAR, box, reducing_gap=4)

@@ -58,9 +58,10 @@ def group_copies(prints: Sequence[np.ndarray]) -> np.ndarray:
     grids = np.frombuffer(b"".join(numbers), np.uint8).reshape(-1, 16, 16, 3)
 
     # A tree over coarser grids proposes a few pairs for each photo, which avoids comparing all with all.
-    coarse_brightness = grids[..., 0].reshape(-1, 8, 2, 8, 2).mean((2, 4)).reshape(-1, 64)
-    coarse_colour = grids.reshape(-1, 4, 4, 4, 4, 3).mean((2, 4)).reshape(-1, 48)
-    coarse = np.hstack([coarse_brightness / 10, coarse_colour / 6])
+    # Each grid is divided by the most that copies differ there, in levels out of 255.
+    coarse_brightness = grids[..., 0].reshape(-1, 8, 2, 8, 2).mean((2, 4)).reshape(-1, 64) / 10
+    coarse_colour = (grids.reshape(-1, 4, 4, 4, 4, 3).mean((2, 4)) / (6, 10, 10)).reshape(-1, 48)
+    coarse = np.hstack([coarse_brightness, coarse_colour])
     distances, nearest = KDTree(coarse).query(coarse, k=16, p=np.inf, distance_upper_bound=1, workers=THREADS)
     first, rank = np.nonzero(np.isfinite(distances))
     second = nearest[first, rank]
