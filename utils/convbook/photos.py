@@ -58,7 +58,7 @@ def load_photos(source: str | os.PathLike[str] = "cutouts") -> Photos:
     names = {path: Path(unicodedata.normalize("NFC", str(path))).parts[len(root.parts) :] for path in files}
     places = _places({path: names[path][:-1] for path in prints})
     left_out |= {path: "it is not in a class's folder" for path in prints if path not in places}
-    _report("Left out {}", "file", [f"{'/'.join(names[path])}: {reason}" for path, reason in left_out.items()])
+    report("Left out {}", "file", [f"{'/'.join(names[path])}: {reason}" for path, reason in left_out.items()])
     if not prints:
         raise ValueError(f"Found no readable photos in '{source}'. {LAYOUT}")
 
@@ -73,7 +73,7 @@ def load_photos(source: str | os.PathLike[str] = "cutouts") -> Photos:
         (0, "Found {} in more than one of train, valid and test; split() keeps each in the earliest"),
     ):
         mixed = [same for same in copies.values() if len({places[path][field] for path in same}) > 1]
-        _report(heading, "photo", [" = ".join("/".join(names[path]) for path in same) for same in mixed])
+        report(heading, "photo", [" = ".join("/".join(names[path]) for path in same) for same in mixed])
 
     photos = Photos(paths, labels, sorted(set(labels)), groups, parts if any(parts) else None, left_out)
     _check_classes(photos, source)
@@ -146,7 +146,8 @@ def _check_classes(photos: Photos, source: object) -> None:
         )
 
 
-def _report(heading: str, noun: str, lines: list[str]) -> None:
+def report(heading: str, noun: str, lines: list[str]) -> None:
+    """Print the heading, with a count of the lines in place of its {}, then the first 50 lines."""
     if lines:
         more = [f"and {len(lines) - 50:,} more"] if len(lines) > 50 else []
         count = f"{len(lines):,} {noun}{'s' * (len(lines) > 1)}"
