@@ -49,7 +49,7 @@ def test_a_frozen_body_has_no_batch_norm_left_and_gives_the_same_output(name, wi
 
 
 def test_a_transformer_is_fitted_to_the_size_and_keeps_its_own_normalisation(supplied):
-    save_file(load_body("test_vit", pretrained=False).state_dict(), supplied / "test_vit.safetensors")
+    save_file(load_body("test_vit", False, classifier=True).state_dict(), supplied / "test_vit.safetensors")
     body = load_body("test_vit", size=96)
     assert tuple(normaliser(body).mean) == (0.5, 0.5, 0.5)
     assert_same_output(FrozenBody("test_vit", 96), body, 96)

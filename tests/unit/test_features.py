@@ -15,7 +15,7 @@ from safetensors.torch import load_file, save_file
 from torchvision import transforms
 
 from convbook import features
-from convbook.bodies import DEFAULT_BODY, load_body, weights_file
+from convbook.bodies import DEFAULT_BODY, FrozenBody, load_body, weights_file
 from convbook.features import extract_features
 from convbook.images import load_image
 
@@ -134,6 +134,11 @@ def test_a_module_is_used_as_it_now_stands(paths, cache):
     body.conv1.weight.data.zero_()
     torch.testing.assert_close(*extract(paths[:2], body=body))
     assert not cache.exists()
+
+
+def test_a_frozen_body_is_not_normalised_twice(paths):
+    for body in (FrozenBody(size=SIZE), FrozenBody(FrozenBody(size=SIZE), SIZE)):
+        assert_right(extract(paths[:2], body=body), paths[:2])
 
 
 def test_a_view_depends_on_neither_the_other_photos_nor_the_global_generators(paths):

@@ -102,7 +102,8 @@ class FrozenBody(nn.Module):
 
     def __init__(self, body: str | nn.Module = DEFAULT_BODY, size: int = 160) -> None:
         super().__init__()
-        self.body = load_body(body, size=size) if isinstance(body, str) else copy.deepcopy(body).cpu()
+        body = body.body if isinstance(body, FrozenBody) else body  # Or it would normalise twice.
+        self.body: nn.Module = load_body(body, size=size) if isinstance(body, str) else copy.deepcopy(body).cpu()
         self.normalise = normaliser(self.body)
         self.eval().requires_grad_(False)
         probe = torch.rand(1, 3, size, size, generator=torch.Generator().manual_seed(0))

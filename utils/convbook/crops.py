@@ -31,7 +31,7 @@ def augment(photo: Image.Image, size: int, chance: random.Random, strength: floa
 
     `strength`, from 0 to 4, scales every change but the mirroring.
     """
-    side = min(photo.size) * (1 - 0.2 * strength * chance.random())
+    side = min(photo.size) * (1 - 0.1 * strength * chance.random())
     left, top = ((length - side) * (0.5 + min(strength, 1) * chance.uniform(-0.5, 0.5)) for length in photo.size)
     angle = math.radians(10 * strength * chance.uniform(-1, 1))
     # Turning a slightly larger square leaves no empty corners in the final one.

@@ -22,6 +22,8 @@ def _transaction() -> Iterator[sqlite3.Connection]:
     file.parent.mkdir(parents=True, exist_ok=True)
     try:
         with closing(sqlite3.connect(file, timeout=10)) as database, database:
+            # Waiting for the disk guards only against a power cut, and damage is noticed and mended anyway.
+            database.execute("PRAGMA synchronous = OFF")
             database.execute("CREATE TABLE IF NOT EXISTS features (key BLOB PRIMARY KEY, vector BLOB, checksum INT)")
             yield database
     except sqlite3.Error as error:

@@ -20,7 +20,7 @@ from convbook.images import PHOTOS, ImageSource, load_image
 from convbook.progress import progress
 
 # Raise this whenever the same photo and settings would give other features, so that old ones are no longer found.
-_RECIPE = 1
+_RECIPE = 2
 _PRECISIONS = ("float32", "bfloat16")
 
 
@@ -64,7 +64,9 @@ def extract_features(
     if features is not None and not rows:
         return features
 
-    frozen = _frozen_body(body, size, weights) if isinstance(body, str) else FrozenBody(body, size)
+    if isinstance(body, str):
+        body = _frozen_body(body, size, weights)
+    frozen = body if isinstance(body, FrozenBody) else FrozenBody(body, size)
     if features is None:
         features = torch.empty(len(sources), frozen.width, dtype=torch.float32)
 

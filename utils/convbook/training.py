@@ -1,26 +1,21 @@
 """What fastai needs to train on photos: loaders that read them as the rest of the course does, and some quiet."""
 
 import random
-import warnings
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import fastai.callback.schedule  # noqa: F401 (gives Learner its fit_one_cycle)
 import torch
+from fastai.callback.core import Callback
+from fastai.data.core import DataLoaders
+from fastai.data.load import DataLoader
+from fastai.learner import Learner
 
 from convbook.bodies import device
 from convbook.crops import check_size, load_crop, to_batch
 from convbook.images import ImageSource
 from convbook.progress import progress
-
-# fastai's layers use a deprecated torch call, which no learner can do anything about.
-warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")
-
-import fastai.callback.schedule  # noqa: E402, F401 (gives Learner its fit_one_cycle)
-from fastai.callback.core import Callback  # noqa: E402
-from fastai.data.core import DataLoaders  # noqa: E402
-from fastai.data.load import DataLoader  # noqa: E402
-from fastai.learner import Learner  # noqa: E402
 
 
 def photo_loaders(
