@@ -23,6 +23,7 @@ SETTINGS = {
     "@jupyterlab/docmanager-extension:plugin": {"autosave": False},
 }
 PATIENCE = 120_000
+expect.set_options(timeout=30_000)
 NOTEBOOK = "jupyterapp.shell.currentWidget"
 
 
@@ -36,6 +37,7 @@ class Widget:
     def settle(self):
         self.root.scroll_into_view_if_needed()
         expect(self.root).to_have_attribute("aria-busy", "false", timeout=PATIENCE)
+        expect(self.root).to_have_attribute("data-complete", "true", timeout=PATIENCE)
 
     def view(self, name):
         return self.root.locator(f'[data-view="{name}"]')
@@ -165,11 +167,8 @@ class Lab:
 
     def cell(self, containing):
         """Scroll to the first code cell that has this text in it."""
-        index = self.page.evaluate(
-            f"text => [...{NOTEBOOK}.model.cells].findIndex(c => c.type == 'code' && c.sharedModel.source.includes(text))",
-            containing,
-        )
-        return self.cell_at(index)
+        code = self.page.evaluate(f"[...{NOTEBOOK}.model.cells].map(c => c.type == 'code' ? c.sharedModel.source : '')")
+        return self.cell_at(next(index for index, source in enumerate(code) if containing in source))
 
     def cell_at(self, index):
         self.page.evaluate(f"index => {NOTEBOOK}.content.scrollToItem(index, 'start')", index)

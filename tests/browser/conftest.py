@@ -1,7 +1,9 @@
 import os
 
 import pytest
-from jupyter_lab import CHROMIUM, running_lab
+
+pytest.importorskip("playwright", reason="The browser tests need Playwright: pip install playwright")
+from jupyter_lab import CHROMIUM, running_lab  # noqa: E402
 
 
 @pytest.fixture(scope="package")

@@ -1,10 +1,12 @@
 """Classic hand-made kernels, at any odd size."""
 
 import math
+from functools import cache
 
 import torch
 
 
+@cache
 def preset_kernels(size: int) -> dict[str, torch.Tensor]:
     reach = size // 2
     steps = torch.arange(size) - reach

@@ -10,7 +10,7 @@ import traitlets
 from convbook.plots import picture_bundle
 from convbook.widgets.controls import Control
 from convbook.widgets.still import draw_still
-from convbook.widgets.views import View, Window
+from convbook.widgets.views import View
 
 _BROWSER = Path(__file__).parent / "browser"
 _SCRIPTS = ["helpers", "controls", "picture", "grid", "window", "readouts", "panel"]
@@ -81,12 +81,11 @@ class Panel(anywidget.AnyWidget):
     def _scene(self, whole: bool = False) -> dict[str, Any]:
         """Everything, or only the views that changed since the last scene."""
         views = {name: view.message() for name, view in self.views.items()}
-        changed = {name: view for name, view in views.items() if whole or view != self._sent.get(name)}
-        self._sent = views
         if whole:
-            for name, view in self.views.items():
-                if isinstance(view, Window):
-                    changed[name] = views[name] | {"arrays": view.packed_arrays(list(view.arrays))}
+            changed = {name: message | {"parts": self.views[name].parts()} for name, message in views.items()}
+        else:
+            changed = {name: message for name, message in views.items() if message != self._sent.get(name)}
+        self._sent = views
         return {
             "base": None if whole else self._version - 1,
             "version": self._version,
@@ -108,10 +107,11 @@ class Panel(anywidget.AnyWidget):
                 if "events" in request:
                     self._handle(request["events"])
                     reply["scene"] = self._scene()
-                elif "arrays" in request:
-                    name, labels = request["arrays"]["name"], request["arrays"]["labels"]
-                    if isinstance(view := self.views.get(name), Window):
-                        reply["arrays"] = {"name": name, "arrays": view.packed_arrays(labels)}
+                elif "lacks" in request:
+                    lacks = request["lacks"]
+                    reply["parts"] = {
+                        name: view.parts(lacks[name]) for name, view in self.views.items() if name in lacks
+                    }
                 elif request["have"] != self._version:
                     reply["scene"] = self._scene(whole=True)
             finally:

@@ -21,7 +21,8 @@ def draw_still(views: Mapping[str, View], problem: str) -> Figure:
     for view in views.values():
         if isinstance(view, Window):
             continue
-        if 0.8 * sum(other.width for other in [*rows[-1], view]) > FULL_WIDTH:
+        widths = [other.width for other in [*rows[-1], view]]
+        if 0.8 * sum(widths) > FULL_WIDTH or max(widths) >= FULL_WIDTH:
             rows.append([])
         rows[-1].append(view)
     heights = [max(_height(view) for view in row) for row in rows]

@@ -2,23 +2,32 @@
 
 import base64
 import zlib
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import to_hex
 
 from convbook.pixels import Scale, as_array, colour_range, ink_on, number_text, palette, to_bytes
 
 FULL_WIDTH = 760
+SMALL = 10_000
 Cell = tuple[int, int]
 
 
 def pack(array: np.ndarray) -> str:
     """Base64, since Colab has been seen to drop binary buffers."""
     return base64.b64encode(np.ascontiguousarray(array).data).decode("ascii")
+
+
+def _css(colour: np.ndarray) -> str:
+    return f"#{colour[:3].tobytes().hex()}"
+
+
+def _halved(values: np.ndarray) -> np.ndarray:
+    pairs = values[:-1:2] + values[1::2]
+    return (pairs[:, :-1:2] + pairs[:, 1::2]) / 4
 
 
 @dataclass
@@ -31,8 +40,26 @@ class View:
     def describe(self) -> dict[str, Any]:
         raise NotImplementedError
 
+    def heavy_parts(self) -> dict[str, np.ndarray]:
+        """Arrays that would slow a drag. The browser asks for those it lacks once the controls are at rest."""
+        return {}
+
+    def part_id(self, array: np.ndarray) -> str:
+        return str(zlib.crc32(np.ascontiguousarray(array).data))
+
+    def pack_part(self, array: np.ndarray) -> str:
+        return pack(array)
+
+    def parts(self, wanted: Container[str] | None = None) -> dict[str, dict[str, Any]]:
+        """Each heavy part's identity, with its content if it is small or wanted. None wants them all."""
+        return {
+            label: {"id": self.part_id(array)}
+            | ({"data": self.pack_part(array)} if wanted is None or label in wanted or array.size < SMALL else {})
+            for label, array in self.heavy_parts().items()
+        }
+
     def message(self) -> dict[str, Any]:
-        return {"kind": type(self).__name__, "width": self.width, **self.describe()}
+        return {"kind": type(self).__name__, "width": self.width, "parts": self.parts(()), **self.describe()}
 
     def receive(self, value: Any) -> None:
         """Act on what the learner did to this view."""
@@ -64,10 +91,24 @@ class Picture(View):
         self.values = as_array(self.image)
         self.low, self.high = colour_range(self.values, self.scale, self.limit)
 
+    def heavy_parts(self) -> dict[str, np.ndarray]:
+        # A picture with far more pixels than its place on the screen is sent at half size first.
+        is_large = self.values.shape[1] > 1.5 * self.width and self.values.size >= SMALL and len(self.values) > 1
+        return {"pixels": self.values} if is_large else {}
+
+    def part_id(self, array: np.ndarray) -> str:
+        return f"{super().part_id(array)} from {self.low} to {self.high}"
+
+    def pack_part(self, array: np.ndarray) -> str:
+        pixels = to_bytes(array, self.low, self.high)
+        return pack(pixels if pixels.ndim == 2 else np.dstack([pixels, np.full(pixels.shape[:2], 255, np.uint8)]))
+
     def describe(self) -> dict[str, Any]:
         rows, columns = self.values.shape[:2]
-        pixels = to_bytes(self.values, self.low, self.high)
+        first = _halved(self.values) if self.heavy_parts() else self.values
         description = {
+            "pixels": self.pack_part(first),
+            "sent_shape": first.shape[:2],
             "caption": self.caption,
             "rows": rows,
             "columns": columns,
@@ -77,18 +118,18 @@ class Picture(View):
             "cursor": self.cursor and [int(place) for place in self.cursor],
             "step": self.step,
         }
-        if pixels.ndim == 3:
-            return description | {"pixels": pack(np.dstack([pixels, np.full((rows, columns), 255, np.uint8)]))}
+        if self.values.ndim == 3:
+            return description
         colours = palette(self.scale)
         if self.numbers:
-            cells = zip(self.values.flat, colours[pixels.ravel()], strict=True)
+            cells = zip(self.values.flat, colours[to_bytes(self.values, self.low, self.high).ravel()], strict=True)
             description["numbers"] = [[number_text(value), ink_on(colour)] for value, colour in cells]
         if self.legend:
-            stops = ", ".join(to_hex(colour / 255) for colour in colours[[0, 64, 128, 192, 255]])
+            stops = ", ".join(_css(colour) for colour in colours[[0, 64, 128, 192, 255]])
             low = ("≤ " if self.values.min() < self.low - 1e-6 else "") + number_text(self.low)
             high = ("≥ " if self.values.max() > self.high + 1e-6 else "") + number_text(self.high)
             description["legend"] = [low, f"linear-gradient(to right, {stops})", high]
-        return description | {"pixels": pack(pixels), "palette": pack(colours)}
+        return description | {"palette": pack(colours)}
 
     def receive(self, value: Any) -> None:
         if self.on_draw:
@@ -106,7 +147,9 @@ class Gallery(View):
     columns: int = 6
 
     def describe(self) -> dict[str, Any]:
-        pictures = [picture.message() | {"width": self.width // self.columns} for picture in self.pictures]
+        pictures = [
+            each.message() | {"parts": each.parts(), "width": self.width // self.columns} for each in self.pictures
+        ]
         return {"caption": self.caption, "columns": self.columns, "pictures": pictures}
 
 
@@ -125,7 +168,7 @@ class Grid(View):
         values = as_array(self.values)
         colours = palette("signed")[to_bytes(values, *colour_range(values, "signed", None)).ravel()]
         cells = [
-            [f"{round(float(value), 3) + 0:g}", ink_on(colour), to_hex(colour / 255)]
+            [f"{round(float(value), 3) + 0:g}", ink_on(colour), _css(colour)]
             for value, colour in zip(values.flat, colours, strict=True)
         ]
         return {"caption": self.caption, "columns": values.shape[1], "cells": cells, "step": self.step}
@@ -159,25 +202,17 @@ class Window(View):
     winners: Any = None
     lines: Sequence[str] = ()
     row_views: Sequence[str] = ()
-    arrays: dict[str, np.ndarray] = field(init=False)
 
-    SENT_AT_ONCE = 10_000
-
-    def __post_init__(self) -> None:
+    def heavy_parts(self) -> dict[str, np.ndarray]:
         arrays = {"inputs": self.inputs, "winners": self.winners, **self.results}
-        self.arrays = {label: as_array(array) for label, array in arrays.items() if array is not None}
-        self.ids = {label: zlib.crc32(np.ascontiguousarray(array).data) for label, array in self.arrays.items()}
+        return {label: as_array(array) for label, array in arrays.items() if array is not None}
 
     def feeding(self, outputs: int) -> np.ndarray:
         """For each output row (or column), the input rows (or columns) under its window."""
         return (self.stride * np.arange(outputs)[:, None] + self.dilation * np.arange(self.size)).astype(np.int32)
 
-    def packed_arrays(self, labels: Sequence[str]) -> dict[str, dict[str, Any]]:
-        return {label: {"id": self.ids[label], "data": pack(self.arrays[label])} for label in self.ids.keys() & labels}
-
     def describe(self) -> dict[str, Any]:
-        rows, columns = self.arrays[next(iter(self.results))].shape
-        small = [label for label, array in self.arrays.items() if array.size <= self.SENT_AT_ONCE]
+        rows, columns = next(iter(self.results.values())).shape
         return {
             "source": self.source,
             "target": self.target,
@@ -186,7 +221,6 @@ class Window(View):
             "columns": pack(self.feeding(columns)),
             "weights": None if self.weights is None else as_array(self.weights).ravel().tolist(),
             "results": list(self.results),
-            "arrays": {label: {"id": id_} for label, id_ in self.ids.items()} | self.packed_arrays(small),
             "lines": list(self.lines),
             "row_views": list(self.row_views),
         }

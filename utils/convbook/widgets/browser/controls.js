@@ -52,7 +52,8 @@ const CONTROLS = {
   },
 
   Field(spec, tell) {
-    const input = html("input", { type: "text", onchange: () => tell(input.value) });
+    const send = () => tell(input.value);
+    const input = html("input", { type: "text", onchange: send, onkeydown: (event) => event.key === "Enter" && send() });
     const show = (next) => {
       if (document.activeElement !== input) input.value = next.value;
     };

@@ -2,6 +2,7 @@
 // replaces a waiting one, so a drag computes only its newest value and always ends on its last.
 
 const VIEWS = { Picture, Gallery, Grid, Window, Text, Table, Bars, Chart };
+const FULL_WIDTH = 760;
 const REST_MILLISECONDS = 150;
 
 // Moves only what is out of place: moving an element takes its keyboard focus away.
@@ -51,9 +52,30 @@ function render({ model, el }) {
     sendWaiting();
   };
 
-  function askForMissingArrays() {
-    const [name, view] = [...views].find(([, view]) => view.missing?.().length) ?? [];
-    if (view && !inFlight) ask({ arrays: { name, labels: view.missing() } });
+  // Heavy parts follow once the controls are at rest, so that they never slow a drag.
+  function lacking() {
+    const labels = (view) => Object.keys(view.parts).filter((label) => !view.parts[label].data);
+    return [...views].map(([name, view]) => [name, labels(view)]).filter(([, labels]) => labels.length);
+  }
+
+  function keepParts(view, parts) {
+    const known = view.parts ?? {};
+    const best = (label, part) => (known[label]?.id === part.id && known[label].data ? known[label] : part);
+    view.parts = Object.fromEntries(Object.entries(parts).map(([label, part]) => [label, best(label, part)]));
+  }
+
+  function showParts(name, parts) {
+    const view = views.get(name);
+    if (!view) return;
+    keepParts(view, parts);
+    view.show(view.spec);
+    view.link?.();
+  }
+
+  function rest() {
+    root.dataset.complete = !lacking().length;
+    clearTimeout(restTimer);
+    if (lacking().length) restTimer = setTimeout(() => inFlight || ask({ lacks: Object.fromEntries(lacking()) }), REST_MILLISECONDS);
   }
 
   function showControls(specs) {
@@ -82,23 +104,23 @@ function render({ model, el }) {
       if (!views.has(name)) views.set(name, Object.assign(new VIEWS[spec.kind](teller("view", name), views), { kind: spec.kind }));
       const view = views.get(name);
       view.element.dataset.view = name;
-      view.element.style.cssText = `flex: 1 1 ${0.8 * spec.width}px; max-width: min(100%, ${spec.width < 760 ? spec.width : 2000}px)`;
+      view.element.style.cssText = spec.width < FULL_WIDTH ? `flex: 1 1 ${0.8 * spec.width}px; max-width: ${spec.width}px` : "width: 100%";
+      keepParts(view, spec.parts);
       view.show(spec);
     }
     arrange(stage, scene.order.map((name) => views.get(name).element));
     for (const view of views.values()) view.link?.();
   }
 
-  function receive({ answers, scene, arrays }) {
+  function receive({ answers, scene, parts = {} }) {
     if (answers === inFlight) inFlight = undefined;
-    if (arrays) views.get(arrays.name)?.receive(arrays.arrays);
+    for (const [name, ofView] of Object.entries(parts)) showParts(name, ofView);
     if (scene && (scene.base === null || scene.base === version)) showScene(scene);
     else if (scene && !inFlight) ask({ have: version });
     sendWaiting();
     if (inFlight) return;
     root.setAttribute("aria-busy", "false");
-    clearTimeout(restTimer);
-    restTimer = setTimeout(askForMissingArrays, REST_MILLISECONDS);
+    rest();
   }
 
   showScene(model.get("_first_scene"));

@@ -20,14 +20,17 @@ class Picture {
   show(spec) {
     this.spec = spec;
     const { rows, columns } = spec;
-    this.paint(spec);
+    const sharp = this.parts.pixels?.data;
+    this.paint(sharp ?? spec.pixels, sharp ? [rows, columns] : spec.sent_shape, spec.palette);
+    this.canvas.style.aspectRatio = `${columns} / ${rows}`;
     this.caption.textContent = spec.caption;
     this.canvas.setAttribute("aria-label", spec.caption);
     this.canvas.style.imageRendering = columns < spec.width / 2 ? "pixelated" : "auto";
     this.fine = columns > spec.width / 8; // pixels too small to outline one by one
     this.frame.classList.toggle("cb-fine", this.fine);
     this.frame.style.maxWidth = `${(440 * columns) / rows}px`;
-    this.numbers.style.cssText = `grid-template: repeat(${rows}, 1fr) / repeat(${columns}, 1fr); font-size: min(14px, ${29 / columns}cqw)`;
+    const digits = Math.max(2.6, ...spec.numbers.map(([text]) => text.length));
+    this.numbers.style.cssText = `grid-template: repeat(${rows}, 1fr) / repeat(${columns}, 1fr); font-size: min(14px, ${145 / columns / digits}cqw)`;
     this.numbers.replaceChildren(...spec.numbers.map(([text, ink]) => html("span", { style: `color: ${ink}` }, text)));
     this.boxes.replaceChildren(...spec.boxes.map((box) => this.outline(box, "cb-box")));
     const [low, gradient, high] = spec.legend ?? [];
@@ -37,7 +40,7 @@ class Picture {
     if (spec.action) this.acceptKeys(spec.action === "draw" ? "Arrow keys move the pen; hold Shift to draw." : "Arrow keys move the choice.");
   }
 
-  paint({ rows, columns, pixels, palette }) {
+  paint(pixels, [rows, columns], palette) {
     if (this.canvas.width !== columns || this.canvas.height !== rows) Object.assign(this.canvas, { width: columns, height: rows });
     let bytes = unpack(pixels);
     if (palette) {
@@ -108,7 +111,7 @@ class Gallery {
     this.caption.textContent = spec.caption;
     this.shelf.style.gridTemplateColumns = `repeat(${spec.columns}, minmax(0, 1fr))`;
     this.pictures = spec.pictures.map((_, index) => this.pictures[index] ?? new Picture());
-    this.pictures.forEach((picture, index) => picture.show(spec.pictures[index]));
+    this.pictures.forEach((picture, index) => Object.assign(picture, { parts: spec.pictures[index].parts }).show(spec.pictures[index]));
     this.shelf.replaceChildren(...this.pictures.map((picture) => picture.element));
   }
 }

@@ -6,7 +6,6 @@ const short = (value) => (value === undefined ? "…" : String(Number(value.toFi
 class Window {
   constructor(tell, views) {
     this.views = views;
-    this.arrays = {};
     const button = (label, onclick) => html("button", { type: "button", onclick }, label);
     this.playButton = button("Play", () => (this.timer ? this.pause() : this.play()));
     this.arithmetic = html("div", { class: "cb-arithmetic" });
@@ -20,24 +19,8 @@ class Window {
     this.spec = spec;
     this.rows = unpack(spec.rows, Int32Array);
     this.columns = unpack(spec.columns, Int32Array);
-    const known = this.arrays;
-    this.arrays = {};
-    for (const [label, { id, data }] of Object.entries(spec.arrays)) {
-      this.arrays[label] = data ? { id, values: unpack(data, Float32Array) } : known[label]?.id === id ? known[label] : { id };
-    }
+    for (const part of Object.values(this.parts)) part.values ??= part.data && unpack(part.data, Float32Array);
     this.lines.replaceChildren(...spec.lines.map((line) => html("li", {}, line)));
-  }
-
-  // Large arrays follow once the controls are at rest, so that they never slow a drag.
-  missing() {
-    return Object.keys(this.arrays).filter((label) => !this.arrays[label].values);
-  }
-
-  receive(arrays) {
-    for (const [label, { id, data }] of Object.entries(arrays)) {
-      if (this.arrays[label]?.id === id) this.arrays[label].values = unpack(data, Float32Array);
-    }
-    this.point(this.at);
   }
 
   // Runs after every view has its new description.
@@ -80,7 +63,7 @@ class Window {
     const index = row * output.columns + column;
     const feeding = (table, position) => [...table.subarray(position * size, (position + 1) * size)];
     const cells = feeding(this.rows, row).flatMap((r) => feeding(this.columns, column).map((c) => [r, c]));
-    const value = (label, at) => this.arrays[label]?.values?.[at];
+    const value = (label, at) => this.parts[label]?.values?.[at];
     const inputs = cells.map(([r, c]) => value("inputs", r * this.source.spec.columns + c));
 
     this.target.light([[row, column, 1, 1]]);
@@ -91,13 +74,13 @@ class Window {
     const chosen = this.lines.children[index];
     if (chosen) this.lines.scrollTop = chosen.offsetTop - this.lines.clientHeight / 2;
 
-    const parts = [this.table("window", inputs, value("winners", index))];
+    const tables = [this.table("window", inputs, value("winners", index))];
     if (weights) {
       const products = inputs.map((input, n) => (input === undefined ? input : input * weights[n]));
-      parts.push("×", this.table("kernel", weights), "=", this.table("products", products));
+      tables.push("×", this.table("kernel", weights), "=", this.table("products", products));
     }
     this.arithmetic.style.fontSize = size > 5 ? "10px" : size > 3 ? "11px" : "";
-    this.arithmetic.replaceChildren(...parts);
+    this.arithmetic.replaceChildren(...tables);
     const totals = results.map((label) => `${label} = ${short(value(label, index))}`);
     this.readout.textContent = `Output row ${row}, column ${column}: ${totals.join(", ")}`;
   }
