@@ -1,9 +1,8 @@
 """The filter explorer beside the usual way: `interact` redrawing a three-panel matplotlib figure."""
 
 import numpy as np
-from jupyter_lab import running_lab
-
 from benchmarks.paint import summary, time_moves
+from jupyter_lab import running_lab
 
 SET_UP = """
 import matplotlib.pyplot as plt, torch, torch.nn.functional as F

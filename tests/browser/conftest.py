@@ -3,7 +3,7 @@ import os
 import pytest
 
 pytest.importorskip("playwright", reason="The browser tests need Playwright: pip install playwright")
-from jupyter_lab import CHROMIUM, running_lab  # noqa: E402
+from jupyter_lab import CHROMIUM, running_lab
 
 
 @pytest.fixture(scope="package")

@@ -184,7 +184,7 @@ def test_a_wild_drag_skips_values_and_settles_on_the_last(lab):
         "KernelExplorer(function=slow)"
     )
     explorer.control("Padding").evaluate(
-        "slider => { for (let n = 0; n <= 203; n++) { slider.value = n % 5; slider.dispatchEvent(new Event('input')) } }"
+        "bar => { for (let n = 0; n <= 203; n++) { bar.value = n % 5; bar.dispatchEvent(new Event('input')) } }"
     )
     explorer.settle()
     assert lab.python("calls") == [0, 0, 3]

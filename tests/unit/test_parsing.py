@@ -54,6 +54,8 @@ def test_a_price_that_is_not_a_plain_amount_is_missing(odd):
         ({"x": ["1,234"], "y": ["2,5"]}, 1.234),
         ({"x": ["12.500", "950"]}, 12500),
         ({"x": ["1,234"], "separator": ","}, 1234),
+        ({"x": ["€ 7.950"], "y": ["1.6"], "separator": ";"}, 7950),
+        ({"x": ["1.234"], "y": ["€ 7.950"]}, 1234),
         ({"x": ["1.234"], "decimal": ","}, 1234),
         ({"x": ["1.234", "1.6"], "decimal": ","}, 1.234),
     ],
@@ -80,6 +82,11 @@ def test_an_unsettled_separator_stops_with_line_value_and_fix(arguments):
 def test_mixed_units_stop(column):
     with pytest.raises(ValueError, match="mixes units: line . has .* but line . has"):
         parse(x=column)
+
+
+def test_money_with_three_decimals_stops_if_the_file_uses_that_decimal_mark():
+    with pytest.raises(ValueError, match="could mean 1.859 or 1859"):
+        parse(x=["€1.859"], y=["40.5"])
 
 
 def test_spellings_of_one_unit_agree():

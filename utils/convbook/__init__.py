@@ -10,7 +10,9 @@ _HOMES = {
     "finding": "findings",
     "load_image": "images",
     "load_listings": "listings",
+    "load_model": "saving",
     "load_photos": "photos",
+    "save_model": "saving",
     "to_tensor": "images",
     "write_spreadsheet": "spreadsheet",
 }

@@ -44,6 +44,5 @@ def flatter(cars: pd.DataFrame, share: float) -> pd.DataFrame:
         raise ValueError(f"The share of the damage to hide must be from 0 to 1, not {share}.")
     # Each car rounds its own way, so the share is right on average and more flattery never shows more damage.
     rounding = np.array([np.random.default_rng(car).random(len(DAMAGE_COST)) for car in cars["id"]])
-    shown = cars.copy()
-    shown[list(DAMAGE_COST)] = (cars[list(DAMAGE_COST)] * (1 - share) + rounding).astype(int)
-    return shown
+    shown = (cars[list(DAMAGE_COST)].to_numpy(float) * (1 - share) + rounding.reshape(-1, len(DAMAGE_COST))).astype(int)
+    return cars.assign(**dict(zip(DAMAGE_COST, shown.T, strict=True)))

@@ -15,7 +15,10 @@ from convbook.tables import Cell, tidy
 
 EPOCH = datetime(1970, 1, 1)
 _MISSING = re.compile(r"|-+|[–—?]|n/?a|n\.a\.|nan|null|#[a-z/0]+[!?]|#n/a", re.IGNORECASE)
-_CURRENCIES = "€ eur euro|$ usd us$ dollar|£ gbp pound|¥ jpy|₹ inr rs|zł pln|kr|chf|sek|nok|dkk|cad|aud|czk kč|r$ brl"
+_CURRENCIES = (
+    "€ eur euro|$ usd us$ dollar|£ gbp pound|¥ jpy|₹ inr rs|zł pln|kr|chf|sek|nok|dkk|cad|aud|nzd|czk kč|r$ brl|"
+    "₺ tl try|₽ rub|₩ krw|aed|zar|idr rp|mxn|sgd|hkd|cny rmb|huf|ron lei"
+)
 _MEASURES = "km kilometre kilometer|mi mile|l litre liter|cc ccm cm3|hp bhp|ps|kw|kg|lb|m2 sqm qm|ft2 sqft|month|year"
 # Each spelling of a well-known unit, and the one that stands for it.
 _UNITS = {name: same.split()[0] for same in f"{_CURRENCIES}|{_MEASURES}".split("|") for name in same.split()}
@@ -120,12 +123,14 @@ def _read_date(text: str) -> Reading | None:
 
 
 class ColumnReading(NamedTuple):
-    """A column of numbers or dates: the reading of each distinct cell that fits it, and the conventions they prove."""
+    """A column of numbers or dates: the reading of each distinct cell that fits it, the conventions that some cell
+    proves, and those that the column as a whole suggests."""
 
     kind: str
     unit: str
     readings: dict[Cell, Reading]
-    evidence: set[str]
+    proof: set[str]
+    hint: set[str]
 
 
 def _read_column(cells: pd.Series, must_be_numbers: bool) -> ColumnReading | None:
@@ -149,14 +154,38 @@ def _read_column(cells: pd.Series, must_be_numbers: bool) -> ColumnReading | Non
         places = " but ".join(_place(cells, cell) for cell in list(examples.values())[:2])
         raise ValueError(f"The column {cells.name!r} mixes units: {places}. Convert them to one unit.")
     unit = next(iter(examples), "")
-    evidence = {way for reading in readings.values() if len(reading.meanings) == 1 for way in reading.meanings}
-    doubtful = {cell: reading for cell, reading in readings.items() if reading.ambiguous}
-    if kind == "number" and not evidence:
-        # Prices don't have three decimals. Nor does a program write 12.500 in a column where it writes 950.
-        padded = any(re.search(r"[.,]\d\d0", str(cell)) for cell in doubtful)
-        if unit in _MONEY or (padded and len(doubtful) < len(readings)):
-            evidence = {max(each.meanings, key=lambda way: abs(each.meanings[way])) for each in doubtful.values()}
-    return ColumnReading(kind, unit, readings, evidence)
+    proof = {way for reading in readings.values() if len(reading.meanings) == 1 for way in reading.meanings}
+    doubtful = {cell: reading.meanings for cell, reading in readings.items() if reading.ambiguous}
+    # Prices don't have three decimals. Nor does a program write 12.500 in a column where it writes 950.
+    padded = len(doubtful) < len(readings) and any(re.search(r"[.,]\d\d0", str(cell)) for cell in doubtful)
+    grouped = kind == "number" and not proof and (unit in _MONEY or padded)
+    hint = {max(meanings, key=lambda way: abs(meanings[way])) for meanings in doubtful.values() if grouped}
+    return ColumnReading(kind, unit, readings, proof, hint)
+
+
+def _convention(column: ColumnReading, columns: Collection[ColumnReading], separator: str, stated: str | None) -> str:
+    """The decimal mark, or what comes first in a date, for the column's ambiguous cells. "" if nothing settles it."""
+    alike = [other for other in columns if other.kind == column.kind]
+    proved = {way for other in alike for way in other.proof}
+    marks = {
+        mark for cell, reading in column.readings.items() if reading.ambiguous for mark in ".," if mark in str(cell)
+    }
+    if not marks and not column.proof and column.kind == "number":
+        return ""
+    if len(column.proof) == 1:
+        ways = column.proof
+    elif stated or column.proof:
+        ways = {stated} if stated else column.proof
+    elif separator == ";" and marks == {"."}:
+        # Semicolons go with decimal commas, so a 1.6 engine doesn't prove that 12.500 is twelve and a half.
+        ways = column.hint or (proved or {way for other in alike for way in other.hint}) - {"."}
+    elif column.hint:
+        ways = column.hint if column.hint <= proved else column.hint | proved
+    else:
+        # Where commas divide the cells, "12,500" has a thousands comma.
+        by_separator = {"."} if separator == "," and marks == {","} else set()
+        ways = proved or {way for other in alike for way in other.hint} or by_separator
+    return next(iter(ways)) if len(ways) == 1 else ""
 
 
 def _place(cells: pd.Series, cell: Cell) -> str:
@@ -180,17 +209,7 @@ def parse_columns(
         if not (column := columns.get(name)):
             table[name] = cells[name].map({cell: as_text(cell) for cell in set(cells[name])})
             continue
-        elsewhere = {way for other in columns.values() if other.kind == column.kind for way in other.evidence}
-        ways = column.evidence or elsewhere
-        if column.kind == "number" and not column.evidence:
-            marks = "".join(str(cell) for cell, reading in column.readings.items() if reading.ambiguous)
-            if cells.attrs["separator"] == "," and "," in marks and "." not in marks:
-                ways = ways or {"."}  # Where commas divide cells, "12,500" has a thousands comma.
-            elif cells.attrs["separator"] == ";" and "." in marks and ways == {"."}:
-                ways = set()  # Semicolons suggest 12.500 km, even beside a 1.6 engine.
-        if (stated := given[column.kind]) and len(column.evidence) != 1:
-            ways = {stated}
-        way = next(iter(ways)) if len(ways) == 1 else ""
+        way = _convention(column, columns.values(), cells.attrs["separator"], given[column.kind])
         values = {}
         for cell, reading in column.readings.items():
             if reading.ambiguous and not way:
@@ -199,8 +218,7 @@ def parse_columns(
             values[cell] = reading.meanings.get(way, next(iter(reading.meanings.values())))
         numbers = cells[name].map(values).astype(float)
         table[name] = pd.to_datetime(numbers, unit="D") if column.kind == "date" else numbers
-        shown = column.evidence or any(reading.ambiguous for reading in column.readings.values())
-        notation[name] = (column.unit, way if shown else "")
+        notation[name] = (column.unit, way)
     parsed = pd.DataFrame(table)
     parsed.attrs["notation"] = notation
     return parsed

@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
+import numpy as np
 from cycler import cycler
 from IPython.display import display
 from matplotlib.axes import Axes
@@ -105,6 +106,22 @@ def draw_image(
                 ink = ink_on(colours[row, column])
                 axes.text(column, row, number_text(value), ha="center", va="center", color=ink, fontsize=font)
     return axes.imshow(values, cmap=COLOUR_MAPS[scale], vmin=low, vmax=high)
+
+
+def plot_range(axes: Axes, x: Sequence[float], runs: Any, label: str) -> None:
+    """A line through the mean of the runs at each x, with their range shaded. `runs` has a row for each x."""
+    runs = np.asarray(runs)
+    (line,) = axes.plot(x, runs.mean(1), marker="osD^v"[len(axes.lines) % 5], markersize=3.5, label=label)
+    axes.fill_between(x, runs.min(1), runs.max(1), color=line.get_color(), alpha=0.2, linewidth=0)
+
+
+def plot_seeds(axes: Axes, errors: Mapping[str, Sequence[float]], title: str) -> None:
+    """A row for each named group of test errors: a dot for each run, and a bar at their mean."""
+    for row, group in enumerate(errors.values()):
+        axes.plot(group, [row] * len(group), "o", alpha=0.6)
+        axes.plot(np.mean(group), row, "|", color="black", markersize=20)
+    axes.set(yticks=range(len(errors)), yticklabels=list(errors), ylim=(len(errors) - 0.4, -0.6))
+    axes.set(xlabel="test error, % (a dot for each seed, and their mean)", title=title)
 
 
 def picture_bundle(figure: Figure, alt: str) -> tuple[dict[str, Any], dict[str, Any]]:

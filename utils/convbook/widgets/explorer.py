@@ -13,7 +13,7 @@ from traitlets import Bool, Int
 from convbook.images import PHOTOS, load_image, to_tensor
 from convbook.pixels import Scale
 from convbook.widgets.controls import Button, Choice, Control, Slider, Toggle, Upload
-from convbook.widgets.kernels import preset_kernels
+from convbook.widgets.kernels import checked_kernel, preset_kernels, with_weight
 from convbook.widgets.panel import Panel
 from convbook.widgets.readouts import Text
 from convbook.widgets.sketch import stroke
@@ -22,7 +22,6 @@ from convbook.widgets.views import Cell, Grid, Picture, View, Window
 LONGEST_SIDE = 512
 # A learner's function is usually a Python loop, which needs seconds for a full photo.
 LONGEST_SIDE_FOR_FUNCTION = 64
-LARGEST_KERNEL = 9
 DRAWING, OWN = "draw on a grid", "your picture"
 PLAIN = {"stride": 1, "padding": 0, "dilation": 1}
 
@@ -107,12 +106,7 @@ class KernelExplorer(Panel):
             if proposal.value not in presets:
                 raise ValueError(f"There is no preset {proposal.value!r}. Choose from: {', '.join(presets)}.")
             return presets[proposal.value].clone()
-        kernel = torch.as_tensor(proposal.value, dtype=torch.float32).detach().cpu().clone()
-        if kernel.ndim != 2 or kernel.shape[0] != kernel.shape[1] or not 1 <= len(kernel) <= LARGEST_KERNEL:
-            raise ValueError(f"The kernel must be a square of side 1 to {LARGEST_KERNEL}, not {tuple(kernel.shape)}.")
-        if not kernel.abs().max() <= 1e6:
-            raise ValueError("Each weight must be a number between -1,000,000 and 1,000,000.")
-        return kernel
+        return checked_kernel(proposal.value)
 
     def _preset(self) -> str:
         presets = preset_kernels(len(self.kernel))
@@ -123,9 +117,7 @@ class KernelExplorer(Panel):
         self.kernel = preset_kernels(size).get(self._preset(), F.pad(self.kernel, (before, after) * 2))
 
     def _set_weight(self, row: int, column: int, weight: float) -> None:
-        kernel = self.kernel.clone()
-        kernel[row, column] = weight
-        self.kernel = kernel
+        self.kernel = with_weight(self.kernel, row, column, weight)
 
     def _paint(self, start: Cell, end: Cell) -> None:
         start, end = ((row - self.padding, column - self.padding) for row, column in (start, end))

@@ -1,9 +1,27 @@
-"""Classic hand-made kernels, at any odd size."""
+"""The kernels that a learner edits, and the classic ones to start from."""
 
 import math
 from functools import cache
+from typing import Any
 
 import torch
+
+LARGEST_KERNEL = 9
+
+
+def checked_kernel(weights: Any) -> torch.Tensor:
+    kernel = torch.as_tensor(weights, dtype=torch.float32).detach().cpu().clone()
+    if kernel.ndim != 2 or kernel.shape[0] != kernel.shape[1] or not 1 <= len(kernel) <= LARGEST_KERNEL:
+        raise ValueError(f"The kernel must be a square of side 1 to {LARGEST_KERNEL}, not {tuple(kernel.shape)}.")
+    if not kernel.abs().max() <= 1e6:
+        raise ValueError("Each weight must be a number between -1,000,000 and 1,000,000.")
+    return kernel
+
+
+def with_weight(kernel: torch.Tensor, row: int, column: int, weight: float) -> torch.Tensor:
+    changed = kernel.double().clone()
+    changed[row, column] = weight
+    return checked_kernel(changed)
 
 
 @cache

@@ -33,6 +33,9 @@ class Window {
       this.point(cell);
     };
     const { rows, columns } = this.target.spec;
+    for (const name of this.spec.row_views) {
+      this.views.get(name).onPoint = ([index]) => this.target.onPoint([Math.floor(index / columns), index % columns]);
+    }
     const sameShape = this.shape === `${rows} ${columns}`;
     this.shape = `${rows} ${columns}`;
     this.point(sameShape ? this.at : [rows >> 1, columns >> 1]);
