@@ -14,6 +14,7 @@ from pathlib import Path
 
 import nbformat
 import numpy as np
+import torch
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
@@ -113,6 +114,11 @@ class Widget:
             )
         )
         return np.array(text.split(), np.uint8).reshape(rows, columns, 4)[..., :3]
+
+    def numbers(self, name):
+        """The numbers written on a view's pictures, in reading order."""
+        texts = self.view(name).locator(".cb-numbers span").all_inner_texts()
+        return torch.tensor([float(text.replace("−", "-")) for text in texts])
 
     def lit(self, name):
         """The (row, column) at which each lit box of a picture starts."""

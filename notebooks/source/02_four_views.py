@@ -111,7 +111,7 @@ show_images(
     "A 9 by 16 matrix that is mostly zeros. The four weights run down it in diagonal stripes.",
     scale="signed",
     numbers=True,
-    size=4.6,
+    size=5.6,
 )
 
 # %% tags=["nbval-check-output"]
@@ -265,12 +265,12 @@ costs.map("{:,.0f}".format)
 # %% tags=["nbval-check-output"]
 ratio = costs.xs("dense", axis=1, level=1) / costs.xs("conv", axis=1, level=1)
 finding("at 64 × 64, the dense layer has over a million times the weights", ratio.loc["64 × 64", "weights"] > 1e6)
-finding("and takes over 5 times as long", ratio.loc["64 × 64", "microseconds"] > 5)
-finding("at 8 × 8, the convolution is not even twice as fast", ratio.loc["8 × 8", "microseconds"] < 2)
+finding("and does over 400 times the multiplications", ratio.loc["64 × 64", "multiplications"] > 400)
 
 # %% [markdown]
 # Nearly 16 million, against nine. Doubling the side of the image makes about 4 times the work for the convolution, and
-# 16 times for the dense layer. On a tiny image the saving is lost in the fixed cost of calling torch at all. On a
+# 16 times for the dense layer. Your times will differ from ours, but expect the saving to be lost on a tiny image, in the
+# fixed cost of starting a convolution. On a
 # 12-megapixel photo, the dense layer's weights would fill over 500 terabytes.
 #
 # The weights matter even more than the time: nine numbers can be learned from a few examples, and millions cannot.

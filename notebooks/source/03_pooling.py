@@ -20,7 +20,6 @@ import numpy as np
 import pandas as pd
 import torch
 import torch.nn.functional as F
-from fastai.layers import AdaptiveConcatPool2d
 from sklearn.linear_model import RidgeCV
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -233,7 +232,8 @@ check("averaging_kernel", averaging_kernel)
 #
 # At the end of a network we want one list of numbers, with no rows or columns left. **Global pooling** uses a single
 # window as large as the map, so each channel becomes one number, whatever the size of the photo. We can take the
-# average, the maximum, or both. Both, joined into one list, is **concat pooling**, which is what fastai uses.
+# average, the maximum, or both. Both, joined into one list, is **concat pooling**, the default in the training library
+# fastai.
 
 
 # %%
@@ -253,8 +253,13 @@ for side in (7, 20):
     maps = torch.rand(1, 512, side, side)  # (images, channels, rows, columns)
     print(tuple(maps.shape), "→ average", tuple(global_average(maps).shape), "concat", tuple(concat_pool(maps).shape))
 
-# %% tags=["nbval-check-output"]
+# %%
+from fastai.layers import AdaptiveConcatPool2d
+
 theirs = AdaptiveConcatPool2d()(maps).flatten(1)
+theirs.shape
+
+# %% tags=["nbval-check-output"]
 finding("ours matches fastai's AdaptiveConcatPool2d", torch.allclose(concat_pool(maps), theirs, atol=1e-5))
 
 # %% [markdown]

@@ -19,11 +19,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import torch
-from fastai.callback.core import Callback
-from fastai.data.core import DataLoaders
-from fastai.data.load import DataLoader
-from fastai.metrics import accuracy
-from fastai.torch_core import set_seed
 from torch import nn
 
 from convbook import finding
@@ -31,7 +26,7 @@ from convbook.bodies import load_body, normaliser
 from convbook.datasets import load_digits
 from convbook.exercises import check
 from convbook.plots import plot_range, plot_seeds, show, show_images, subplots
-from convbook.training import Learner, quiet
+from convbook.training import quiet
 from convbook.widgets.designer import CnnDesigner
 from convbook.widgets.digit_pad import DigitPad
 from convbook.widgets.dropout import DropoutExplorer
@@ -271,8 +266,15 @@ check("max_head", max_head)
 # A **callback** adds a step of our own to that loop. Ours moves each training batch by up to two pixels, so that the
 # network never sees quite the same digit twice. The **seed** fixes the random starting weights and the batches.
 
-
 # %%
+from fastai.callback.core import Callback
+from fastai.data.core import DataLoaders
+from fastai.data.load import DataLoader
+from fastai.learner import Learner
+from fastai.metrics import accuracy
+from fastai.torch_core import set_seed
+
+
 class Jiggle(Callback):
     def before_batch(self):
         if self.training:
@@ -323,7 +325,7 @@ finding("every run reads at least 97% of the test digits", max(error(each) for e
 
 # %% [markdown]
 # About one in fifty, from kernels that began as noise. fastai recorded the figures of each epoch, and plotting them
-# gives the **learning curves**. Lines are the mean of our three runs, and the shading is their range.
+# gives the **learning curves** (lesson 06 draws another kind, against the amount of data). Lines are the mean of our three runs, and the shading is their range.
 
 
 # %%
@@ -350,8 +352,8 @@ right.set(xlabel="epoch", ylabel="accuracy, %", title="Validation accuracy")
 show(figure, "Training and validation loss fall together and level off, while accuracy climbs to about 98%.")
 
 # %% [markdown]
-# The two losses fall together, so the network is learning about digits in general. The bumps come while the learning
-# rate is high. Now for the test digits on which the first network was most wrong:
+# The two losses fall together, so the network is learning about digits in general. (The training loss looks the
+# higher because its digits are jiggled, and because fastai reports a running average, which lags.) Now for the test digits on which the first network was most wrong:
 
 # %%
 chances = probabilities(learn, test)
@@ -404,9 +406,7 @@ dropping = {name: [error(run) for run in runs] for name, runs in small.items()}
 figure, panels = subplots(1, 2, size=(7.4, 2.6), sharey=True)
 for axes, (name, runs) in zip(panels, small.items()):
     plot_losses(axes, runs, name)
-show(
-    figure, "With and without dropout, the training loss falls to almost nothing while the validation loss stays high."
-)
+show(figure, "With and without dropout, the training loss keeps falling after the validation loss has levelled off.")
 
 figure, axes = subplots(size=(7.4, 1.8))
 plot_seeds(axes, dropping, "256 training digits")
@@ -422,7 +422,8 @@ finding("dropout changes the error by less than the seeds do", abs(gain) < max(m
 finding("four times the digits help more", np.mean(dropping["no dropout"]) - np.mean(shrinking["stride 2"]) > gain + 3)
 
 # %% [markdown]
-# That gap between the two losses is what overfitting looks like, and dropout did not close it. Whatever it changed is
+# The training loss goes on falling after the validation loss has stopped. That is what overfitting looks like, and
+# dropout did not cure it. Whatever it changed is
 # smaller than the luck of the seed. Dropout made its name on networks with huge dense heads, and a pooled head with 650
 # parameters gives it little to do. What did help was more digits: compare the plot above for 1,000.
 #
@@ -441,8 +442,8 @@ examples = {f"a {digit}": digits[test][labels[test] == digit][0] for digit in ra
 LayerBrowser(learn.model, examples, size=28, picture="a 3")
 
 # %% [markdown]
-# They are untidy, but many have red on one side and blue on the other, and their maps pick out one side of each stroke:
-# edge detectors that nobody designed. Go deeper, and the maps stop looking like the digit. Each value there stands for
+# They are far less tidy. Some are mostly one colour, and simply report ink. Others mix red and blue, and their maps
+# are red on one side of a stroke and blue on the other: edge detectors that nobody designed. Go deeper, and the maps stop looking like the digit. Each value there stands for
 # some combination of strokes, over a large part of the picture.
 #
 # Now try your own handwriting. Press **Clear**, and draw with the mouse (or with Shift and the arrow keys). Then untick

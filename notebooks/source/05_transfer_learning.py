@@ -30,12 +30,10 @@ from sklearn.preprocessing import StandardScaler
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
-from convbook import finding
+from convbook import extract_features, finding, load_photos
 from convbook.bodies import FrozenBody, device, load_body, normaliser
 from convbook.crops import load_crop, to_batch
 from convbook.exercises import check
-from convbook.features import extract_features
-from convbook.photos import load_photos
 from convbook.plots import show, show_images, subplots
 from convbook.splits import split
 from convbook.training import photo_loaders, quiet
@@ -249,9 +247,8 @@ AugmentationExplorer(photos.paths, photos.labels, BODY, SIZE)
 # A new view needs a new $z$, so the body must run inside the training loop, on every photo in every epoch. That is
 # **mode 1**. The body is **frozen**, which means that training leaves its weights alone.
 #
-# We train with [fastai](https://docs.fast.ai). Its `Learner` holds a model, the data and a loss, and `fit_one_cycle`
-# runs the usual loop with a learning rate that rises and then falls. A **callback** is an object whose methods are
-# called at set moments in that loop. Ours times the training in each epoch, and leaves out the scoring.
+# We train with fastai's `Learner`, as in lesson 04. This time our callback times the training in each epoch, and
+# leaves out the scoring.
 
 # %%
 from fastai.callback.core import Callback
@@ -361,7 +358,7 @@ print(f"of which {extraction_seconds:.1f} s went on the features")
 #
 # Mode 2 rests on the body never changing. There is a trap here.
 #
-# Most bodies contain **BatchNorm** layers, which shift and scale each channel to keep its values in a steady range. Such
+# Most bodies contain the **BatchNorm** layers of lesson 04, which shift and scale each channel. Such
 # a layer holds two kinds of number. Its *weights*, a scale and a shift, are learned from gradients. Its *statistics*, a
 # running mean and variance, are updated by **every batch that passes through in training mode**, with no gradient at all.
 #
@@ -542,7 +539,6 @@ standings = pd.DataFrame([against_mode_2(result) for result in race.values()], l
 standings
 
 # %% tags=["nbval-check-output"]
-finding("mode 2 is the first to finish", standings["seconds"].idxmin() == "mode 2")
 gaps = (standings["photos gained"] - standings["photos lost"]).abs() / len(test)
 finding("every method ends within 10 points of mode 2", gaps.max() < 0.1)
 

@@ -26,6 +26,7 @@ from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingClas
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 from torch import nn
+from torch.utils.flop_counter import FlopCounterMode
 
 from convbook import finding
 from convbook.bodies import load_body
@@ -164,7 +165,8 @@ check("dense_parameters", dense_parameters)
 #
 # ## 2. It is not frugal: it needs more data
 #
-# A **learning curve** shows the test error against the number of training examples. We will draw one for each of three
+# Lesson 04's learning curves followed the epochs. Another kind of **learning curve** shows the test error against the
+# number of training examples. We will draw one for each of three
 # kinds of model:
 #
 # - a **linear model**, which is one weighted sum of the inputs;
@@ -263,8 +265,8 @@ finding("with 3,000 digits, it leads by over 2 points", lead["digits", 3000] > 2
 # On the cars the network never earns its keep. A price falls fairly steadily with age and mileage, the linear model
 # assumes just that, and the network must spend examples finding it out. With all 900 it has merely caught up.
 #
-# On the digits the folklore is only half right. With 30 examples all three are bad, but the network needs hundreds,
-# not millions, to pull ahead, and the linear model levels off at the limit of what a weighted sum can express. So
+# On the digits the folklore is only half right. With 30 examples all three are bad, but the network needs a few hundred at
+# most, not millions, to pull ahead, and the linear model levels off at the limit of what a weighted sum can express. So
 # **how much data a network needs depends on what it is up against**. It pays only where there is a pattern that
 # simpler models miss, and enough examples to find it.
 #
@@ -281,6 +283,12 @@ def milliseconds(model, x):
         return 1000 * min(timeit.repeat(lambda: model(x), number=1, repeat=10))
 
 
+def million_operations(model, x):
+    with torch.no_grad(), FlopCounterMode(display=False) as counter:
+        model(x)
+    return counter.get_total_flops() / 1e6
+
+
 photo = torch.rand(1, 3, 224, 224)
 on_photos = {
     "linear, 10 classes": nn.Sequential(nn.Flatten(), nn.Linear(photo.numel(), 10)),
@@ -288,16 +296,19 @@ on_photos = {
     "ResNet-18": load_body("resnet18", pretrained=False),
 }
 costs = pd.DataFrame(
-    [[4 * parameters(model) / 1e6, milliseconds(model, photo)] for model in on_photos.values()],
+    [
+        [4 * parameters(model) / 1e6, million_operations(model, photo), milliseconds(model, photo)]
+        for model in on_photos.values()
+    ],
     index=list(on_photos),
-    columns=["weights, MB", "ms for one photo"],
+    columns=["weights, MB", "million operations", "ms for one photo"],
 )
 costs.round(2)
 
 # %% tags=["nbval-check-output"]
-weight_ratio, time_ratio = costs.loc["ResNet-18"] / costs.loc["linear, 10 classes"]
+weight_ratio, work_ratio, _ = costs.loc["ResNet-18"] / costs.loc["linear, 10 classes"]
 finding("ResNet-18 is over 5 times the size of the linear model", weight_ratio > 5)
-finding("and over 5 times as slow", time_ratio > 5)
+finding("and does over 1,000 times the arithmetic", work_ratio > 1000)
 
 # %% [markdown]
 # Your times will differ from ours, but the order should not. Time outgrows size because a convolution uses each weight
@@ -353,10 +364,10 @@ shrunk.assign(**{"test error, %": shrunk["test error, %"].map(summary)}).round(2
 
 # %% tags=["nbval-check-output"]
 extra = shrunk["test error, %"].map(np.mean) - np.mean(shrunk["test error, %"].iloc[0])
-times = shrunk["ms for 1,000 digits"]
+wide_work, narrow_work = (million_operations(cnn(width), digits[:1]) for width in (32, 6))
 finding("8 bits cost under half a point", extra["the same, in 8 bits"] < 0.5)
 finding("2 bits cost over 10 points", extra["the same, in 2 bits"] > 10)
-finding("the narrow CNN is faster", times["CNN, 6 channels"] < times.iloc[:4].max())
+finding("the narrow CNN does under a tenth of the arithmetic", narrow_work < wide_work / 10)
 finding("and it costs over a point", extra["CNN, 6 channels"] > 1)
 
 # %% [markdown]

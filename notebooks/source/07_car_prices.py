@@ -21,9 +21,6 @@ import numpy as np
 import pandas as pd
 import torch
 import torch.nn.functional as F
-from fastai.callback.core import Callback
-from fastai.data.core import DataLoaders
-from fastai.data.load import DataLoader
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.linear_model import Ridge
@@ -37,7 +34,7 @@ from convbook.car_pictures import draw_car, draw_cars
 from convbook.design_diagram import show_design
 from convbook.exercises import check
 from convbook.plots import plot_range, show, show_images, subplots
-from convbook.training import Learner, quiet
+from convbook.training import quiet
 from convbook.widgets.cars import CarPricer, DesignTrainer
 
 # %% [markdown]
@@ -178,7 +175,7 @@ def scores(*names):
 scores("median", "linear", "boosted trees")
 
 # %% [markdown]
-# The table halves the median's error. The linear model is about as good as the trees and simpler, so from here on
+# The table halves the median's error. The linear model is about as good as the trees, and simpler, so from here on
 # "the table alone" means the linear model.
 #
 # How much better could *any* model do? Real prices hold haggling and luck that neither table nor photo shows. Imagine
@@ -206,8 +203,13 @@ finding("knowing the damage exactly is worth over 3 points more", floor < table_
 # model. Photos are stored as bytes, and become numbers from −0.5 to 0.5 on the way in. The networks are small enough
 # to stay on the CPU.
 
-
 # %%
+from fastai.callback.core import Callback
+from fastai.data.core import DataLoaders
+from fastai.data.load import DataLoader
+from fastai.learner import Learner
+
+
 def centred(photos):
     return photos.float().div_(255).sub_(0.5)
 
@@ -233,9 +235,8 @@ def network_pricer(model):
 [tuple(part.shape) for part in batches(photos, seed=0).one_batch()]
 
 # %% [markdown]
-# `fit_one_cycle` raises the learning rate to `lr` and lowers it again, over a number of **epochs** (passes through the
-# training cars). **Weight decay**, `wd`, shrinks every weight a little at each step, which curbs overfitting. We will
-# need `penalty`, `watch` and `shown` later.
+# We train as in lesson 04, now with strong weight decay (`wd`), which shrinks every weight a little at each step and
+# curbs overfitting. We will need `penalty`, `watch` and `shown` later.
 
 # %%
 one_at_a_time = threading.Lock()  # a widget below trains too, and must not disturb a cell's random numbers
@@ -351,7 +352,7 @@ check("split_sum", split_sum)
 # can say so with the wiring. The photo goes through a **branch** of its own, and only the branch's summary, its
 # **features**, meets the table.
 #
-# The branch ends in **batch normalisation** (`BatchNorm`), which rescales each feature to a mean of 0 and a spread of
+# The branch ends in lesson 04's BatchNorm, which here rescales each feature to a mean of 0 and a spread of
 # 1 over the batch. So the features arrive at the same volume as the table's columns.
 
 

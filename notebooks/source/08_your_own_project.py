@@ -50,7 +50,7 @@ import torch.nn.functional as F
 from sklearn.ensemble import GradientBoostingRegressor
 from torch import nn
 
-from convbook import extract_features, finding, load_listings, load_photos
+from convbook import extract_features, finding, load_listings, load_model, load_photos, save_model
 from convbook.bodies import FrozenBody
 from convbook.columns import choose_columns, encode, fit_columns, listing_groups
 from convbook.crops import load_crop
@@ -59,7 +59,6 @@ from convbook.exercises import check
 from convbook.listings import find_table
 from convbook.plots import show, show_images, subplots
 from convbook.predictors import PhotoClassifier, PriceModel, Standardise, Trees
-from convbook.saving import load_model, save_model
 from convbook.splits import split
 from convbook.training import Learner, photo_loaders, quiet
 from convbook.widgets.prediction import TryClassifier, TryPriceModel
@@ -91,7 +90,7 @@ print(f"Route A runs on {photo_name}, and route B on {table_name}. Your SOURCE t
 # by remembering. That is a **leak**, and real data is full of them: resized copies, repeated rows, six photos of one
 # advert. So relatives share a **group** number, and `split` deals out whole groups.
 #
-# ### Exercise: measure a leak
+# ### Exercise 1: measure a leak
 #
 # You are given the group of each training row and of each test row, as two lists. Return the share of test *rows*
 # whose group also appears in training.
@@ -296,7 +295,7 @@ for row, column in confusion.nonzero().tolist():
 show(figure, "A confusion matrix. Right answers lie on its diagonal, and mistakes off it.")
 
 # %% [markdown]
-# ### Exercise: which class suffers?
+# ### Exercise 2: which class suffers?
 #
 # One accuracy can hide a small class that is always wrong. A class's **recall** is the share of its photos that the
 # model gets right. Return the recall of every class, given a confusion matrix.
@@ -573,7 +572,7 @@ finding("the photo helps when it joins the table", verdict == "The photo helps."
 # photographer. It is not proof of no effect, and the top of the interval says how large a gain could still be hiding.
 # If either end of your interval is close to zero, try a few other values of `SEED` before you tell anyone.
 #
-# ### Exercise: a score that a seller understands
+# ### Exercise 3: a score that a seller understands
 #
 # "Off by 10% on average" means less to a seller than "six prices in ten are within 10%". Given tensors of predicted and
 # actual prices, return the share of predictions that are off by at most `margin` (0.1 for 10%) of the actual price.
@@ -641,7 +640,7 @@ print(f"The model is in {model_file}")
 # Tomorrow, in a new notebook or script, this is all that it takes:
 #
 # ```python
-# from convbook.saving import load_model
+# from convbook import load_model
 #
 # model = load_model("models/pets-classifier.safetensors")  # the file named above
 # model.predict("new-photo.jpg")  # route A: each class's probability

@@ -46,3 +46,23 @@ def measure():
             ours = time_moves(lab.widget("KernelExplorer(image, kernel)").control("Row 0, column 0"), 80)
             ratio = np.median(usual) / np.median(ours)
             yield f"Explorer, {name}", summary(ours), f"{ratio:.1f}x `interact` at {summary(usual)}; target 8x"
+        yield memory_after_moves(lab)
+
+
+def memory_after_moves(lab):
+    control = lab.widget("KernelExplorer()").control("Row 0, column 0")
+    browser = lab.page.context.new_cdp_session(lab.page)
+
+    def megabytes_after(moves):
+        time_moves(control, moves, pause=(0, 0))
+        browser.send("HeapProfiler.collectGarbage")
+        kernel = lab.python("__import__('psutil').Process().memory_info().rss")
+        return np.array([kernel, browser.send("Runtime.getHeapUsage")["usedSize"]]) / 1e6
+
+    before = megabytes_after(200)
+    kernel, page = megabytes_after(1000) - before
+    return (
+        "Explorer, memory after 1,000 more moves",
+        f"kernel {kernel:+.1f} MB, page {page:+.1f} MB",
+        "target no growth",
+    )

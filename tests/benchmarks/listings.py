@@ -1,7 +1,4 @@
-"""Time the last lesson on 2,500 generated listings, and the reading of a table at two sizes.
-
-python tests/benchmarks/listings.py
-"""
+"""Time the last lesson on 2,500 generated listings, and the reading of a table at two sizes."""
 
 import os
 import subprocess
@@ -10,12 +7,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from listing_files import write_listings
+
+from convbook import load_listings
+
 TESTS = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(TESTS))
-from listing_files import write_listings  # noqa: E402
-
-from convbook import load_listings  # noqa: E402
-
 ROWS = 2500
 
 
@@ -45,8 +41,3 @@ def measure() -> list[tuple[str, str, str]]:
         (f"load_listings, {ROWS:,} typed rows, each with an 85 x 64 photo to check", f"{small:.2f} s", ""),
         (f"load_listings, {10 * ROWS:,} such rows", f"{large:.1f} s", f"{large / small:.1f} times as long"),
     ]
-
-
-if __name__ == "__main__":
-    for row in measure():
-        print(*row, sep=" | ")

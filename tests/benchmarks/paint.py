@@ -14,6 +14,11 @@ _TIMER = """async (control, pauses) => {
 
     async function movePanel(panel, move) {
         const answered = until(panel, () => panel.getAttribute('aria-busy') == 'false');
+        if (!control.type) {
+            const key = ['ArrowRight', 'ArrowDown', 'ArrowLeft', 'ArrowUp'][(move >> 3) % 4];
+            control.dispatchEvent(new KeyboardEvent('keydown', {key, shiftKey: control.ariaLabel.includes('pen')}));
+            return answered;
+        }
         if (control.type == 'range') control.value = (Number(control.value) + 1) % (Number(control.max) + 1);
         else if (control.type == 'text') control.value = 1 + move % 7;
         else control.selectedIndex = (control.selectedIndex + 1) % control.length;

@@ -1,12 +1,8 @@
 """Time the feature extractor and both modes of transfer learning, side by side with the usual ways to do each.
 
-    python tests/benchmarks/transfer.py [FOLDER] [--part extraction] [--photos 200]
-
-FOLDER has one subfolder a class; without it the bundled photos are used. Every timing includes loading the body and
-excludes importing libraries. Every feature cache starts empty.
+Every timing includes loading the body and excludes importing libraries. Every feature cache starts empty.
 """
 
-import argparse
 import multiprocessing
 import os
 import tempfile
@@ -34,7 +30,7 @@ from convbook.features import extract_features
 from convbook.images import load_image
 from convbook.photos import load_photos
 
-SIZE, EPOCHS, LARGE_PHOTOS, REPEATS = 160, 3, 32, 2
+SIZE, EPOCHS, MOST_PHOTOS, LARGE_PHOTOS, REPEATS = 160, 3, 1000, 32, 2
 
 
 def timed(work):
@@ -229,21 +225,11 @@ def scaling(paths, labels):
 PARTS = {part.__name__: part for part in (extraction, large_photos, modes, scaling)}
 
 
-def measure(folder=None, parts=tuple(PARTS), count=1000):
-    """Rows of (what, measured figure, comparison and target), on up to `count` photos picked at random."""
+def measure(part, folder):
+    """Rows of (what, measured figure, comparison and target), on photos picked at random."""
     photos = load_photos(folder or "cutouts")
-    chosen = np.random.default_rng(0).permutation(len(photos.paths))[:count]
+    chosen = np.random.default_rng(0).permutation(len(photos.paths))[: None if part == "scaling" else MOST_PHOTOS]
     paths = [Path(photos.paths[index]) for index in chosen]
     labels = np.unique(photos.labels, return_inverse=True)[1][chosen]
     plain_loop(paths[:8], 0)  # Imports timm and wakes the processor.
-    return [row for part in parts for row in PARTS[part](paths, labels)]
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", nargs="?")
-    parser.add_argument("--part", choices=PARTS, action="append")
-    parser.add_argument("--photos", type=int, default=1000)
-    arguments = parser.parse_args()
-    for row in measure(arguments.folder, arguments.part or tuple(PARTS), arguments.photos):
-        print(" | ".join(row))
+    return PARTS[part](paths, labels)

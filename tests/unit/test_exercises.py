@@ -1,6 +1,7 @@
 """Every exercise in every lesson: the stub is not attempted, the folded solution passes, and wrong answers fail."""
 
 import ast
+import contextlib
 import re
 import runpy
 from pathlib import Path
@@ -24,7 +25,7 @@ def definitions(cells):
     code = [
         cell.source for cell in cells if cell.cell_type == "code" and "exercise" not in cell.metadata.get("tags", [])
     ]
-    return "\n".join(ast.unparse(node) for node in ast.parse("\n".join(code)).body if isinstance(node, kept))
+    return [ast.unparse(node) for node in ast.parse("\n".join(code)).body if isinstance(node, kept)]
 
 
 def exercises_of(source):
@@ -44,7 +45,10 @@ def test_stub_is_not_attempted_and_solution_is_correct(earlier, stub, folded):
     solution = re.search(r"<summary>Solution</summary>.*?```python\n(.*?)```", folded, re.DOTALL)[1]
     stub, check_line = stub.rsplit("\n", 1)
     names = {}
-    exec(f"{earlier}\n{stub}", names)
+    for definition in earlier:
+        with contextlib.suppress(NameError):  # a default argument that comes from an experiment
+            exec(definition, names)
+    exec(stub, names)
     assert eval(check_line, names).status == "not attempted"
     exec(solution, names)
     verdict = eval(check_line, names)

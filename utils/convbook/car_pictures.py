@@ -65,7 +65,7 @@ def draw_car(car: Any, scale: int = 1) -> Image.Image:
 
 def draw_cars(cars: pd.DataFrame) -> torch.Tensor:
     """A photo of every row, as bytes (cars x 3 x 80 x 128, from 0 to 255), which take a quarter of floats' memory."""
-    return torch.from_numpy(np.stack([draw_car(car) for car in cars.to_dict("records")])).permute(0, 3, 1, 2)
+    return torch.from_numpy(np.array([draw_car(car) for car in cars.to_dict("records")])).permute(0, 3, 1, 2)
 
 
 def _shade(colour: Any, light: float, glare: float = 0) -> tuple[int, ...]:

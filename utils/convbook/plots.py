@@ -100,7 +100,8 @@ def draw_image(
         return axes.imshow(values.clip(0, 1))
     if numbers:
         colours = palette(scale)[to_bytes(values, low, high)]
-        font = min(10, 230 / values.shape[1] / max(3, *(len(number_text(value)) for value in values.flat)))
+        cell_points = 72 / axes.figure.dpi * min(axes.bbox.width / values.shape[1], axes.bbox.height / len(values))
+        font = min(10, 1.6 * cell_points / max(2.6, *(len(number_text(value)) for value in values.flat)))
         for row, line in enumerate(values):
             for column, value in enumerate(line):
                 ink = ink_on(colours[row, column])

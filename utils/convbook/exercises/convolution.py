@@ -11,7 +11,7 @@ from torch import Generator, Tensor
 from convbook.exercises.checker import Case, exercise, whole_numbers
 
 
-def _convolve(kernel: Any, image: Tensor, **geometry: int) -> Tensor:
+def _convolve(kernel: Any, image: Tensor, **geometry: Any) -> Tensor:
     return F.conv2d(image[None, None], torch.as_tensor(kernel).float()[None, None], **geometry)[0, 0]
 
 

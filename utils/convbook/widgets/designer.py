@@ -76,7 +76,7 @@ class CnnDesigner(Panel):
         plan = list(self.plan())
         in_head = CLASSES * (self._head_inputs(plan[-1]) + 1)
         total = in_head + sum(block.parameters for block in plan)
-        rows = [
+        rows: list[list[object]] = [
             ["input", f"1 × {self.side} × {self.side}", "", ""],
             *(
                 [f"block {n}", f"{b.channels} × {b.side} × {b.side}", f"{b.parameters:,}", f"{b.field} px"]

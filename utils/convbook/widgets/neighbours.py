@@ -65,7 +65,7 @@ class FeatureExplorer(Panel):
         return {
             "photo": Picture(self.thumbnail(place), f"Photo {self.rows[place]}: {label}", width=150),
             "map": Chart(
-                [Series(kind, *points[places].T, line=False) for kind, places in members.items()],
+                [Series(kind, points[places, 0], points[places, 1], line=False) for kind, places in members.items()],
                 "Click a point. Rings mark this photo and its neighbours.",
                 "t-SNE map: only nearness has meaning",
                 "",

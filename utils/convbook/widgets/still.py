@@ -27,7 +27,8 @@ def draw_still(views: Mapping[str, View], problem: str) -> Figure:
         rows[-1].append(view)
     heights = [max(_height(view) for view in row) for row in rows]
     with mpl.rc_context(STYLE | {"font.size": 8, "axes.titlesize": 8, "text.parse_math": False}):
-        figure = Figure(figsize=(FULL_WIDTH / 100, sum(heights) / 100), layout="none")
+        figure = Figure(figsize=(FULL_WIDTH / 100, sum(heights) / 100))
+        figure.set_layout_engine("none")
         top = 1.0
         for row, height in zip(rows, heights, strict=True):
             left, row_width = 0.0, max(FULL_WIDTH, sum(view.width for view in row))
