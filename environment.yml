@@ -29,6 +29,7 @@ dependencies:
   - safetensors>=0.5
   - scikit-learn>=1.6,<2
   - scipy>=1.14,<2
+  - threadpoolctl>=3.5,<4
   - timm>=1.0.20,<2
   - pytorch-cpu>=2.8,<3
   - torchvision>=0.23,<1

@@ -18,7 +18,7 @@ def test_each_output_is_the_sum_over_the_window_that_lights_up(size, stride, pad
     generator = torch.Generator().manual_seed(seed)
     image, kernel = torch.rand(8, 11, generator=generator), torch.randn(size, size, generator=generator)
     explorer = KernelExplorer(image, kernel, stride=stride, padding=padding, dilation=dilation)
-    sent = explorer.views["window"].message()
+    sent = explorer.views["window"].message
     rows, columns = (
         np.frombuffer(base64.b64decode(sent[key]), np.int32).reshape(-1, size) for key in ["rows", "columns"]
     )

@@ -76,13 +76,13 @@ class CnnDesigner(Panel):
         plan = list(self.plan())
         in_head = CLASSES * (self._head_inputs(plan[-1]) + 1)
         total = in_head + sum(block.parameters for block in plan)
-        rows: list[list[object]] = [
+        rows = [
             ["input", f"1 × {self.side} × {self.side}", "", ""],
             *(
                 [f"block {n}", f"{b.channels} × {b.side} × {b.side}", f"{b.parameters:,}", f"{b.field} px"]
                 for n, b in enumerate(plan, 1)
             ),
-            [f"{self.head} head", CLASSES, f"{in_head:,}", ""],
+            [f"{self.head} head", str(CLASSES), f"{in_head:,}", ""],
         ]
         reach = "spans" if plan[-1].field >= self.side else f"covers {plan[-1].field / self.side:.0%} of"
         return {

@@ -3,11 +3,13 @@
 import inspect
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 import traitlets
+from threadpoolctl import ThreadpoolController
 from traitlets import Bool, Int
 
 from convbook.images import PHOTOS, load_image, to_tensor
@@ -24,6 +26,7 @@ LONGEST_SIDE = 512
 LONGEST_SIDE_FOR_FUNCTION = 64
 DRAWING, OWN = "draw on a grid", "your picture"
 PLAIN = {"stride": 1, "padding": 0, "dilation": 1}
+_THREADS = ThreadpoolController()
 
 
 class KernelExplorer(Panel):
@@ -53,6 +56,7 @@ class KernelExplorer(Panel):
         **settings: Any,
     ) -> None:
         self.function = function
+        self._input_view = lru_cache(maxsize=1)(self._new_input_view)
         self.adjustable = [name for name in PLAIN if function is None or name in inspect.signature(function).parameters]
         self.pictures = {DRAWING: F.pad(torch.ones(4, 4), (2, 3, 2, 3))}
         super().__init__(picture=self._keep(image), kernel=kernel, **settings)
@@ -162,7 +166,9 @@ class KernelExplorer(Panel):
         geometry = {name: getattr(self, name) for name in PLAIN}
         # The same numbers in channels-last layout, where torch convolves a single channel five times as fast.
         batch = self.image[None, :, :, None].permute(0, 3, 1, 2)
-        return F.conv2d(batch, self.kernel[None, None], **geometry)[0, 0]
+        # One thread: a second saves less than it costs, by spinning on a core that the browser needs.
+        with _THREADS.limit(limits=1, user_api="openmp"):
+            return F.conv2d(batch, self.kernel[None, None], **geometry)[0, 0]
 
     def _colouring(self, sums: torch.Tensor) -> tuple[Scale, float]:
         if abs(self.kernel.sum() - 1) < 0.02:
@@ -172,21 +178,26 @@ class KernelExplorer(Panel):
         typical = float(sample.topk(1 + len(sample) // 32).values[-1])
         return "signed", 2.0 ** math.ceil(math.log2(max(typical, 0.25)))
 
+    def _new_input_view(self, image: torch.Tensor, padding: int, width: int) -> Picture:
+        return Picture(
+            F.pad(image, [padding] * 4),
+            f"Input, {_shape(image)}" + (" + padding" if padding else ""),
+            width=width,
+            numbers=max(image.shape) + 2 * padding <= 17,
+            boxes=[(padding, padding, image.shape[0], image.shape[1])] if padding else [],
+            on_draw=self._paint if self.picture == DRAWING else None,
+        )
+
     def draw(self) -> dict[str, View]:
-        sums, padded = self._sums(), F.pad(self.image, [self.padding] * 4)
+        sums = self._sums()
         result, colouring = self._activated(sums), self._colouring(sums)
         readings = {"sum of products": sums} | ({"after ReLU": result} if self.relu else {})
-        size, small = len(self.kernel), max(padded.shape) <= 17
+        size = len(self.kernel)
         width = 190 if self.function else 335 - 10 * size
+        source = self._input_view(self.image, self.padding, width)
+        padded, small = source.values, source.numbers
         views: dict[str, View] = {
-            "input": Picture(
-                padded,
-                f"Input, {_shape(self.image)}" + (" + padding" if self.padding else ""),
-                width=width,
-                numbers=small,
-                boxes=[(self.padding, self.padding, *self.image.shape)] if self.padding else [],  # type: ignore[list-item]
-                on_draw=self._paint if self.picture == DRAWING else None,
-            ),
+            "input": source,
             "kernel": Grid(self.kernel, "Kernel (edit it)", self._set_weight, width=100 + 20 * size),
             "output": Picture(result, f"Output, {_shape(result)}", *colouring, width=width, numbers=small),
         }

@@ -80,7 +80,7 @@ class Panel(anywidget.AnyWidget):
 
     def _scene(self, whole: bool = False) -> dict[str, Any]:
         """Everything, or only the views that changed since the last scene."""
-        views = {name: view.message() for name, view in self.views.items()}
+        views = {name: view.message for name, view in self.views.items()}
         if whole:
             changed = {name: message | {"parts": self.views[name].parts()} for name, message in views.items()}
         else:

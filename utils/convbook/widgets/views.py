@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,9 @@ class View:
             for label, array in self.heavy_parts().items()
         }
 
+    @cached_property
     def message(self) -> dict[str, Any]:
+        """Worked out once, so a panel that keeps an unchanged view pays nothing more for it."""
         return {"kind": type(self).__name__, "width": self.width, "parts": self.parts(()), **self.describe()}
 
     def receive(self, value: Any) -> None:
@@ -100,8 +103,7 @@ class Picture(View):
         return f"{super().part_id(array)} from {self.low} to {self.high}"
 
     def pack_part(self, array: np.ndarray) -> str:
-        pixels = to_bytes(array, self.low, self.high)
-        return pack(pixels if pixels.ndim == 2 else np.dstack([pixels, np.full(pixels.shape[:2], 255, np.uint8)]))
+        return pack(to_bytes(array, self.low, self.high))
 
     def describe(self) -> dict[str, Any]:
         rows, columns = self.values.shape[:2]
@@ -148,7 +150,7 @@ class Gallery(View):
 
     def describe(self) -> dict[str, Any]:
         pictures = [
-            each.message() | {"parts": each.parts(), "width": self.width // self.columns} for each in self.pictures
+            each.message | {"parts": each.parts(), "width": self.width // self.columns} for each in self.pictures
         ]
         return {"caption": self.caption, "columns": self.columns, "pictures": pictures}
 

@@ -18,7 +18,7 @@ const CONTROLS = {
     const readout = html("output");
     const input = html("input", { type: "range", min: 0, "aria-label": spec.label, style: `width: min(${spec.width}px, 45vw)` });
     const showReadout = () => {
-      readout.textContent = spec.texts[input.value];
+      write(readout, spec.texts[input.value]);
       input.setAttribute("aria-valuetext", readout.textContent);
     };
     input.addEventListener("input", () => {
@@ -62,7 +62,7 @@ const CONTROLS = {
 
   Button(spec, tell) {
     const element = html("button", { type: "button", onclick: () => tell(null, { keep: true }) });
-    return { element, show: (next) => (element.textContent = next.label) };
+    return { element, show: (next) => write(element, next.label) };
   },
 
   Upload(spec, tell) {

@@ -18,7 +18,7 @@ class Grid {
       this.cells.replaceChildren(...this.inputs);
     }
     this.spec = spec;
-    this.caption.textContent = spec.caption;
+    write(this.caption, spec.caption);
     this.cells.setAttribute("aria-label", spec.caption);
     spec.cells.forEach(([text, color, background], index) => {
       const input = this.inputs[index];

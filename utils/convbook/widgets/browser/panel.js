@@ -5,14 +5,6 @@ const VIEWS = { Picture, Gallery, Grid, Window, Text, Table, Bars, Chart };
 const FULL_WIDTH = 760;
 const REST_MILLISECONDS = 150;
 
-// Moves only what is out of place: moving an element takes its keyboard focus away.
-function arrange(parent, elements) {
-  for (const child of [...parent.children]) if (!elements.includes(child)) child.remove();
-  elements.forEach((element, index) => {
-    if (parent.children[index] !== element) parent.insertBefore(element, parent.children[index] ?? null);
-  });
-}
-
 function render({ model, el }) {
   const controlBar = html("div", { class: "cb-controls" });
   const problem = html("div", { class: "cb-problem", role: "alert" });
@@ -93,7 +85,7 @@ function render({ model, el }) {
     version = scene.version;
     root.setAttribute("aria-label", scene.title);
     showControls(scene.controls);
-    problem.textContent = scene.problem;
+    write(problem, scene.problem);
     stage.classList.toggle("cb-stale", scene.stale);
     for (const [name, view] of views) {
       if (scene.order.includes(name) && (scene.views[name]?.kind ?? view.kind) === view.kind) continue;

@@ -23,7 +23,7 @@ class Picture {
     const sharp = this.parts.pixels?.data;
     this.paint(sharp ?? spec.pixels, sharp ? [rows, columns] : spec.sent_shape, spec.palette);
     this.canvas.style.aspectRatio = `${columns} / ${rows}`;
-    this.caption.textContent = spec.caption;
+    write(this.caption, spec.caption);
     this.canvas.setAttribute("aria-label", spec.caption);
     this.canvas.style.imageRendering = columns < spec.width / 2 ? "pixelated" : "auto";
     this.fine = columns > spec.width / 8; // pixels too small to outline one by one
@@ -31,10 +31,9 @@ class Picture {
     this.frame.style.maxWidth = `${(440 * columns) / rows}px`;
     const digits = Math.max(2.6, ...spec.numbers.map(([text]) => text.length));
     this.numbers.style.cssText = `grid-template: repeat(${rows}, 1fr) / repeat(${columns}, 1fr); font-size: min(14px, ${145 / columns / digits}cqw)`;
-    this.numbers.replaceChildren(...spec.numbers.map(([text, ink]) => html("span", { style: `color: ${ink}` }, text)));
-    this.boxes.replaceChildren(...spec.boxes.map((box) => this.outline(box, "cb-box")));
-    const [low, gradient, high] = spec.legend ?? [];
-    this.legend.replaceChildren(...(spec.legend ? [low, html("i", { style: `background: ${gradient}` }), high] : []));
+    reuse(this.numbers, "span", spec.numbers, (span, [text, ink]) => (write(span, text).style.color = ink));
+    reuse(this.boxes, "div", spec.boxes, (node, box) => this.outline(node, box, "cb-box"));
+    reuse(this.legend, "span", spec.legend ?? [], (span, part, n) => (n === 1 ? (span.style.background = part) : write(span, part)));
     const [row, column] = spec.cursor ?? this.cursor;
     this.cursor = [clamp(row, 0, rows - 1), clamp(column, 0, columns - 1)];
     if (spec.action) this.acceptKeys(spec.action === "draw" ? "Arrow keys move the pen; hold Shift to draw." : "Arrow keys move the choice.");
@@ -42,28 +41,26 @@ class Picture {
 
   paint(pixels, [rows, columns], palette) {
     if (this.canvas.width !== columns || this.canvas.height !== rows) Object.assign(this.canvas, { width: columns, height: rows });
-    let bytes = unpack(pixels);
-    if (palette) {
-      const colours = unpack(palette, Uint32Array);
-      const coloured = new Uint32Array(bytes.length);
-      for (let i = 0; i < bytes.length; i++) coloured[i] = colours[bytes[i]];
-      bytes = coloured;
-    }
-    this.canvas.getContext("2d").putImageData(new ImageData(new Uint8ClampedArray(bytes.buffer), columns, rows), 0, 0);
+    const bytes = unpack(pixels);
+    const colours = palette && unpack(palette, Uint32Array);
+    const rgba = new Uint32Array(rows * columns);
+    if (colours) for (let i = 0; i < rgba.length; i++) rgba[i] = colours[bytes[i]];
+    else for (let i = 0; i < rgba.length; i++) rgba[i] = 0xff000000 | (bytes[3 * i + 2] << 16) | (bytes[3 * i + 1] << 8) | bytes[3 * i];
+    this.canvas.getContext("2d").putImageData(new ImageData(new Uint8ClampedArray(rgba.buffer), columns, rows), 0, 0);
   }
 
   acceptKeys(help) {
     fill(this.frame, { tabindex: 0, role: "application", "aria-label": `${this.spec.caption}. ${help}` }, []);
   }
 
-  outline([top, left, height, width], kind) {
+  outline(node, [top, left, height, width], kind) {
     const { rows, columns } = this.spec;
-    const place = `top: ${percent(top / rows)}; left: ${percent(left / columns)}`;
-    return html("div", { class: kind, style: `${place}; height: ${percent(height / rows)}; width: ${percent(width / columns)}` });
+    node.className = kind;
+    Object.assign(node.style, { top: percent(top / rows), left: percent(left / columns), height: percent(height / rows), width: percent(width / columns) });
   }
 
   light(boxes) {
-    this.lit.replaceChildren(...boxes.map((box) => this.outline(box, "cb-lit")));
+    reuse(this.lit, "div", boxes, (node, box) => this.outline(node, box, "cb-lit"));
   }
 
   pointer(event, pressed) {
@@ -108,10 +105,10 @@ class Gallery {
   }
 
   show(spec) {
-    this.caption.textContent = spec.caption;
+    write(this.caption, spec.caption);
     this.shelf.style.gridTemplateColumns = `repeat(${spec.columns}, minmax(0, 1fr))`;
     this.pictures = spec.pictures.map((_, index) => this.pictures[index] ?? new Picture());
     this.pictures.forEach((picture, index) => Object.assign(picture, { parts: spec.pictures[index].parts }).show(spec.pictures[index]));
-    this.shelf.replaceChildren(...this.pictures.map((picture) => picture.element));
+    arrange(this.shelf, this.pictures.map((picture) => picture.element));
   }
 }

@@ -20,7 +20,7 @@ class Window {
     this.rows = unpack(spec.rows, Int32Array);
     this.columns = unpack(spec.columns, Int32Array);
     for (const part of Object.values(this.parts)) part.values ??= part.data && unpack(part.data, Float32Array);
-    this.lines.replaceChildren(...spec.lines.map((line) => html("li", {}, line)));
+    reuse(this.lines, "li", spec.lines, write);
   }
 
   // Runs after every view has its new description.
@@ -77,22 +77,25 @@ class Window {
     const chosen = this.lines.children[index];
     if (chosen) this.lines.scrollTop = chosen.offsetTop - this.lines.clientHeight / 2;
 
-    const tables = [this.table("window", inputs, value("winners", index))];
+    const tables = [["window", inputs, value("winners", index)]];
     if (weights) {
       const products = inputs.map((input, n) => (input === undefined ? input : input * weights[n]));
-      tables.push("×", this.table("kernel", weights), "=", this.table("products", products));
+      tables.push(["kernel", weights], ["products", products]);
     }
     this.arithmetic.style.fontSize = size > 5 ? "10px" : size > 3 ? "11px" : "";
-    this.arithmetic.replaceChildren(...tables);
+    reuse(this.arithmetic, "div", tables, (holder, table, n) => this.table(holder, ["", "×", "="][n], ...table));
     const totals = results.map((label) => `${label} = ${short(value(label, index))}`);
-    this.readout.textContent = `Output row ${row}, column ${column}: ${totals.join(", ")}`;
+    write(this.readout, `Output row ${row}, column ${column}: ${totals.join(", ")}`);
   }
 
-  table(caption, values, winner) {
-    const { size } = this.spec;
-    const cell = (n) => html("td", { class: n === winner ? "cb-chosen" : null }, short(values[n]));
-    const row = (r) => html("tr", {}, ...Array.from({ length: size }, (_, c) => cell(r * size + c)));
-    return html("table", { "data-part": caption }, html("caption", {}, caption), ...Array.from({ length: size }, (_, r) => row(r)));
+  table(holder, sign, caption, values, winner) {
+    if (!holder.firstChild) holder.append(sign, html("table", { "data-part": caption }, html("caption", {}, caption), html("tbody")));
+    const places = [...Array(this.spec.size).keys()];
+    reuse(holder.querySelector("tbody"), "tr", places, (row, r) =>
+      reuse(row, "td", places, (cell, c) => {
+        const n = r * places.length + c;
+        write(cell, short(values[n])).classList.toggle("cb-chosen", n === winner);
+      }));
   }
 
   remove() {
