@@ -289,7 +289,7 @@ def loader(rows, **options):
     return DataLoader(rows.tolist(), bs=64, create_batch=lambda batch: (digits[batch], labels[batch]), **options)
 
 
-def fit(design, seed, rows=train, epochs=10, callbacks=()):
+def fit(design, seed, rows=train, epochs=15, callbacks=()):
     set_seed(seed)
     loaders = DataLoaders(loader(rows, shuffle=True, drop_last=True), loader(valid), device="cpu")
     model = design().to(memory_format=torch.channels_last)  # the same numbers, in a faster layout

@@ -189,7 +189,7 @@ def new_head(width=z.shape[1]):
 new_head()
 
 # %% [markdown]
-# Let us count the arithmetic in three bodies and their heads, and time them on this computer's processor. MobileNet was
+# Let us count the arithmetic in three bodies' convolutions and in their heads, and time them on this computer's processor. MobileNet was
 # designed for phones; VGG-16 is a heavyweight from 2014. Random weights cost as much to run as good ones, so this needs
 # no download.
 #
@@ -207,8 +207,8 @@ def cost(part, batch):
 
 
 def body_and_head(name):
-    *body_cost, features = cost(load_body(name, pretrained=False), torch.rand(4, 3, SIZE, SIZE))
-    *head_cost, _ = cost(new_head(features.shape[1]), features)
+    *body_cost, maps = cost(load_body(name, pretrained=False).forward_features, torch.rand(4, 3, SIZE, SIZE))
+    *head_cost, _ = cost(new_head(maps.shape[1]), maps.mean(dim=(2, 3)))
     return body_cost + head_cost
 
 

@@ -18,6 +18,14 @@ from convbook.widgets.readouts import Text
 from convbook.widgets.views import Gallery, Picture, View
 
 PAGE = 8
+# Training leaves some kernels all but zero. Scaled to their own range, they would look alive.
+FAINTEST = 1e-3
+
+
+def _tile(image: torch.Tensor, caption: str) -> Picture:
+    if image.ndim == 3:
+        return Picture(image, caption)
+    return Picture(image, caption, "signed", max(float(image.abs().max()), FAINTEST), legend=False)
 
 
 class _Reached(Exception):
@@ -105,13 +113,12 @@ class LayerBrowser(Panel):
         picture, weights, maps = self.pictures[self.picture], self.layers[self.layer].weight.detach(), self.maps
         shown = range(self.first, min(self.first + PAGE, len(weights)))
         if self._in_colour():
-            kernels = [0.5 + weights[n] / (2 * weights[n].abs().max()).clamp(min=1e-3) for n in shown]
+            kernels = [0.5 + weights[n] / (2 * weights[n].abs().max()).clamp(min=FAINTEST) for n in shown]
         else:
             kernels = [weights[n, self.source] for n in shown]
 
         def row(images: list[torch.Tensor], caption: str) -> Gallery:
-            pictures = [Picture(each, str(n), "signed", legend=False) for n, each in zip(shown, images, strict=True)]
-            return Gallery(pictures, caption, PAGE)
+            return Gallery([_tile(each, str(n)) for n, each in zip(shown, images, strict=True)], caption, PAGE)
 
         outputs, inputs, *side = weights.shape
         about = (

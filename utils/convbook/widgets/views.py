@@ -33,7 +33,7 @@ def _halved(values: np.ndarray) -> np.ndarray:
 
 @dataclass
 class View:
-    """`width` is in CSS pixels. Views fill rows of FULL_WIDTH, and shrink by up to a fifth before they wrap."""
+    """`width` is in CSS pixels. Views fill rows of FULL_WIDTH, and shrink by up to 30% before they wrap."""
 
     _: KW_ONLY
     width: int = FULL_WIDTH

@@ -96,7 +96,7 @@ function render({ model, el }) {
       if (!views.has(name)) views.set(name, Object.assign(new VIEWS[spec.kind](teller("view", name), views), { kind: spec.kind }));
       const view = views.get(name);
       view.element.dataset.view = name;
-      view.element.style.cssText = spec.width < FULL_WIDTH ? `flex: 1 1 ${0.8 * spec.width}px; max-width: ${spec.width}px` : "width: 100%";
+      view.element.style.cssText = spec.width < FULL_WIDTH ? `flex: 1 1 ${0.7 * spec.width}px; max-width: ${spec.width}px` : "width: 100%";
       keepParts(view, spec.parts);
       view.show(spec);
     }
