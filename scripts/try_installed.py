@@ -5,8 +5,18 @@ import sys
 import tempfile
 from pathlib import Path
 
+import nbformat
 from lessons import ROOT, SOURCES
 from outside import make_environment, newest_wheel, pip, run_notebook
+
+
+def repeat_each_cell(path: Path) -> None:
+    """Learners run cells twice, and a lesson must not mind."""
+    notebook = nbformat.read(path, as_version=4)
+    code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    notebook.cells = [nbformat.v4.new_code_cell(source) for source in code for _ in range(2)]
+    nbformat.write(notebook, path)
+
 
 with tempfile.TemporaryDirectory() as temporary:
     home = Path(temporary)
@@ -17,5 +27,8 @@ with tempfile.TemporaryDirectory() as temporary:
         subprocess.run([python.parent / "convbook", name, "--copy-only"], cwd=home, check=True)
         for lesson in SOURCES:
             if lesson.name.startswith(tuple(sys.argv[1:]) or ""):
-                run_notebook(python, home / name / f"{lesson.stem}.ipynb", CONVBOOK_CACHE=str(home / f"{name}-cache"))
+                path = home / name / f"{lesson.stem}.ipynb"
+                if name == "git":
+                    repeat_each_cell(path)
+                run_notebook(python, path, CONVBOOK_CACHE=str(home / f"{name}-cache"))
         pip(python, "uninstall", "--yes", "convbook")

@@ -17,6 +17,19 @@ from convbook.widgets.layers import LayerBrowser
 torch.manual_seed(0)
 model = nn.Sequential(nn.Conv2d(1, 12, 3), nn.ReLU(True), nn.Conv2d(12, 4, 5), nn.Flatten(), nn.Linear(4 * 22 * 22, 10))
 """
+TRAINING = """
+import copy, time
+spare = copy.deepcopy(model)
+def train(model, pause):
+    torch.manual_seed(1)
+    optimiser = torch.optim.SGD(model.parameters(), 0.01)
+    for step in range(15):
+        optimiser.zero_grad()
+        model(torch.rand(4, 1, 28, 28)).square().mean().backward()
+        optimiser.step()
+        time.sleep(pause)
+    return model[0].weight.detach()
+"""
 
 
 def test_dropout_masks_by_the_draws_on_show(lab):
@@ -88,3 +101,13 @@ def test_the_browser_shows_each_layers_kernels_and_maps(lab):
     assert np.allclose(widget.pixels("input")[..., 0], 255 * grey, atol=1)
     assert shows("kernels", "model[2].weight[0, 5]") and shows("maps", "model[:3](browser.pictures['your photo'])[0]")
     assert lab.python("model.training")
+
+
+def test_using_a_widget_while_a_cell_trains_changes_neither(lab):
+    widget = lab.widget(MODEL + TRAINING + "browser = LayerBrowser(model, size=28)\nbrowser")
+    before = widget.pixels("maps")
+    lab.start_python("disturbed = train(model, pause=0.1)")
+    for picture in ["brick", "coffee", "camera"]:
+        widget.choose("Picture", picture)
+    assert np.array_equal(widget.pixels("maps"), before) and not widget.problem
+    assert lab.python("disturbed") == lab.python("train(spare, pause=0)")

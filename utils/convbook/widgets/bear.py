@@ -30,7 +30,7 @@ class BearScene(Panel):
 
     def __init__(self, bear_map: Callable[[Image.Image], torch.Tensor], **settings: Any) -> None:
         self.bear_map = bear_map
-        self.bears = {name: ImageOps.contain(bear, (SIDE, SIDE)) for name, bear in zip(BEARS, load_bears(), strict=True)}
+        self.bears = dict(zip(BEARS, (ImageOps.contain(bear, (SIDE, SIDE)) for bear in load_bears()), strict=True))
         self.landscapes = [ImageOps.fit(landscape, (SIDE, SIDE)) for landscape in load_landscapes()]
         super().__init__(**settings)
 
