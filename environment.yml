@@ -13,7 +13,7 @@ dependencies:
   - anywidget>=0.9.21,<1
   - beautifulsoup4>=4.12
   - fastai>=2.8.7,<3
-  - fastprogress>=1.1.6
+  - fastprogress>=1.0.3,!=1.1.0,!=1.1.1,!=1.1.2,!=1.1.3,!=1.1.4,!=1.1.5
   - filelock>=3.16
   - huggingface_hub>=0.30
   - ipywidgets>=7.7.1,<9
