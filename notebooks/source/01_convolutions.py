@@ -30,13 +30,13 @@ from convbook.widgets.learning import KernelReplay
 # lesson explains what you see, and every other control.
 
 # %%
-KernelExplorer("camera")
+KernelExplorer("camera", "outline")
 
 # %% [markdown]
 # ## 1. An image is numbers
 #
-# A grey photo, like the one above, is a table with one number for each pixel, from 0 for black to 1 for white. In torch such a table is
-# called a **tensor**. Rows count down from the top, and columns count from the left.
+# A grey photo, like the one above, is a table with one number for each pixel, from 0 for black to 1 for white. In torch
+# such a table is called a **tensor**. Rows count down from the top and columns from the left, both starting at 0.
 
 # %%
 photo = to_tensor(load_image("camera").convert("L"))[0]  # "L" means grey; [0] takes its only channel
@@ -55,7 +55,8 @@ show_images({"rows 64 to 71, columns 196 to 203": detail}, "Pixels: bright above
 # ## 2. One patch, by hand
 #
 # To measure that difference we use a **kernel** (also called a filter): a small grid of **weights**. This one
-# subtracts the row above from the row below.
+# subtracts the row above from the row below. (Write at least one weight with a decimal point. Otherwise torch makes a
+# tensor of integers, and will refuse to convolve a photo with it.)
 
 # %%
 horizontal = torch.tensor([
@@ -124,7 +125,7 @@ convolve(detail, horizontal).shape
 KernelExplorer(detail, horizontal)
 
 # %% [markdown]
-# It is output row 3, column 4. In symbols, with image $x$, a $k \times k$ kernel $w$ and output $y$:
+# It is output row 3, column 4, counting from 0. In symbols, with image $x$, a $k \times k$ kernel $w$ and output $y$:
 #
 # $$y_{i,j} = \sum_{a=0}^{k-1} \sum_{b=0}^{k-1} w_{a,b} \; x_{i+a,\,j+b}$$
 #
@@ -382,12 +383,18 @@ KernelExplorer("camera", "outline", function=repeats_the_border, padding=1)
 #
 # A colour photo arrives with three channels: red, green and blue. We already know what to do with channels. A kernel
 # gets one 3 × 3 grid for each, and all 27 products go into one sum.
-#
-# **Predict:** the first kernel below adds the red channel and subtracts the green one. Where will it be strongest on
-# a red cup and saucer with a white inside?
 
 # %%
 coffee = to_tensor(load_image("coffee"))
+show_images(
+    {"photo": coffee, "red": coffee[0], "green": coffee[1], "blue": coffee[2]},
+    "A red cup and saucer with a white rim, and its three channels. The saucer is bright only in the red one.",
+)
+
+# %% [markdown]
+# **Predict:** the first kernel below adds the red channel and subtracts the green one. Where will it be strongest?
+
+# %%
 redness = torch.stack([blur, -blur, 0 * blur])  # one grid for each of red, green and blue
 any_colour_edges = torch.stack([vertical, vertical, vertical]) / 3
 
@@ -491,7 +498,7 @@ finding("the fields are 3, 5 and 7 pixels wide, and 15 with stride 2", list(widt
 # 3 × 3 patch, with its output, is one training example.
 
 # %%
-hidden = torch.tensor([[-1.0, 0, 1], [-2, 0, 2], [-1, 0, 1]])
+hidden = torch.tensor([[-1.0, 0, 1], [-2, 0, 2], [-1, 0, 1]]).float()
 example = photo[::8, ::8] - photo.mean()  # smaller, and centred on zero, which makes learning easier
 wanted = conv(example, hidden)
 
@@ -537,9 +544,11 @@ finding("at step 50 some weight is still off by more than 0.1", min(early_errors
 finding("every start ends within 0.01 of the hidden kernel", max(final_errors) < 0.01)
 
 # %% [markdown]
-# Change `hidden` to any 3 × 3 kernel and run this section again, or set `lr` to 2 and watch the steps overshoot. A real network is never shown the feature maps that
-# it should produce, only the final answer, such as "this is a 7". The same loop then finds whichever kernels help. We
-# train one in lesson 04.
+# Change `hidden` to any 3 × 3 kernel and run this section again. Or set `lr` to 2, inside `learn_kernel`: each step then
+# overshoots further than the last, until the weights overflow and print as `nan`, "not a number".
+#
+# A real network is never shown the feature maps that it should produce, only the final answer, such as "this is a 7".
+# The same loop then finds whichever kernels help. We train one in lesson 04.
 #
 # ## Recap
 #

@@ -27,7 +27,7 @@ from IPython.display import HTML, display
 from convbook import finding, write_spreadsheet
 from convbook.datasets import load_digits
 from convbook.exercises import check
-from convbook.plots import show_images
+from convbook.plots import draw_image, show, show_images, subplots
 from convbook.spreadsheet import spreadsheet_values
 from convbook.widgets.four_views import FourViews
 
@@ -106,13 +106,12 @@ for row, terms in enumerate(equations):
     for weight, pixel in terms:
         matrix[row, pixel] = weight
 
-show_images(
-    {"a row for each output, a column for each pixel": matrix},
-    "A 9 by 16 matrix that is mostly zeros. The four weights run down it in diagonal stripes.",
-    scale="signed",
-    numbers=True,
-    size=5.6,
-)
+figure, axes = subplots(size=(6.4, 3.7))
+draw_image(axes, matrix, "signed", numbers=True)
+axes.set_xticks(range(16), [f"x{n}" for n in range(16)])
+axes.set_yticks(range(9), [f"y{n}" for n in range(9)])
+axes.grid(False)
+show(figure, "A 9 by 16 matrix that is mostly zeros. The four weights run down it in diagonal stripes.")
 
 # %% tags=["nbval-check-output"]
 finding("the matrix times the pixels gives torch's output", torch.allclose(matrix @ x, output.flatten()))
@@ -167,7 +166,8 @@ check("matrix_1d", matrix_1d)
 # ## 4. Unfold, then multiply
 #
 # That matrix repeats the weights and lists each pixel once. We can do the opposite: list the weights once, and repeat
-# the pixels. `F.unfold` cuts out every window and flattens it. We turn its result so that each window is a row.
+# the pixels. `F.unfold` takes an image of the shape (channels, rows, columns), and flattens each window into a column.
+# Here `[None]` gives our image its one channel, and `.T` turns the columns into rows.
 
 # %%
 patches = F.unfold(image[None], kernel_size=2).T
@@ -203,7 +203,8 @@ FourViews(image, kernel)
 # ### Exercise 2: a whole layer as one product
 #
 # `image` has the shape (channels, rows, columns), and `kernels` has (kernels, channels, $k$, $k$). Compute the layer's
-# output, of shape (kernels, output rows, output columns), with `F.unfold` and one `@`.
+# output, of shape (kernels, output rows, output columns), with `F.unfold` and one `@`. This image
+# already has its channels, so it needs no `[None]`.
 
 
 # %% tags=["exercise"]
@@ -286,7 +287,7 @@ finding("and does over 400 times the multiplications", ratio.loc["64 × 64", "mu
 one = torch.zeros(3, 3)
 one[1, 1] = 1
 two = one.clone()
-two[0, 0] = 10
+two[0, 0] = 2
 
 show_images(
     {
@@ -297,6 +298,7 @@ show_images(
     },
     "One value becomes a copy of the kernel. Two values become two scaled copies, added where they overlap.",
     scale="signed",
+    limit=6,
     numbers=True,
 )
 
@@ -314,14 +316,17 @@ finding(
 finding("it does not give the image back", not torch.allclose(stamped, image))
 
 # %% [markdown]
-# It has a second job, in every training step. Suppose that we know how much the loss depends on each output: call those
-# nine numbers $g$. A pixel affects the loss through each output that uses it, in proportion to the weight between them.
-# Those weights are the pixel's *column* of $W$. So the gradient for all the pixels is
+# It has a second job, in every training step. Take a toy loss, $2\,y_0 + y_4$: each output times its number in our grid
+# `two`. Those numbers are then the loss's **gradient** for the outputs, $g$. They say how much the loss rises when each
+# output rises by 1.
 #
-# $$\frac{\partial\, \text{loss}}{\partial x} = W^\top g$$
+# What if pixel $x_5$ rises by 1? By the equations, $y_0$ changes by −3 and $y_4$ by +1, so the loss changes by
+# 2 × (−3) + 1 × 1 = −5. Find that −5 in the last picture above: we have just multiplied $g$ by the pixel's *column* of
+# $W$. For all the pixels at once,
 #
-# That is how `.backward()` passes the gradient from one layer to the layer before. Let us catch it in the act, with a
-# loss whose gradient $g$ is our grid `two`.
+# $$\text{gradient for } x \;=\; W^\top g$$
+#
+# That is how `.backward()` passes the gradient from one layer to the layer before. Let us catch it in the act.
 
 # %% tags=["nbval-check-output"]
 tracked = image.clone().requires_grad_()
@@ -414,8 +419,8 @@ print(f"By torch, the dense output is {net['dense']:.4f} and the average-pool ou
 #
 # 1. On **Conv1**, click a result and read its formula, then its neighbour's. Which reference moves, and which is pinned
 #    with `$`? You are looking at *sparse* and *tied*.
-# 2. On **Input**, type 1 into an empty area. How many cells of a result change on **Conv1**? And on **Conv2**?
-# 3. On **Conv1**, swap the signs of the first filter. Which edges survive the ReLU now?
+# 2. On **Input**, type 1 into cell P24, in the hole of the 0. How many cells of a result change on **Conv1**? And on **Conv2**?
+# 3. On **Conv1**, swap the signs of the first filter. Scroll right to "After ReLU": which edges survive now?
 #
 # <details><summary>What you should see</summary>
 #

@@ -20,6 +20,7 @@ import numpy as np
 import pandas as pd
 import torch
 import torch.nn.functional as F
+from PIL import ImageOps
 from sklearn.linear_model import RidgeCV
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -31,8 +32,8 @@ from convbook.bodies import load_body, normaliser
 from convbook.crops import to_batch
 from convbook.datasets import load_bears, load_digits, load_landscapes
 from convbook.exercises import check
-from convbook.plots import plot_range, show, show_images, subplots
-from convbook.scenes import SIDE, random_scene
+from convbook.plots import show, show_images, subplots
+from convbook.scenes import SIDE, paste_bear, random_scene
 from convbook.widgets.bear import BearScene
 from convbook.widgets.pooling import PoolingExplorer
 
@@ -192,7 +193,8 @@ finding(
 )
 
 # %% [markdown]
-# The stride. But notice how large all three changes are. You will often read that pooling makes a network *invariant*
+# The stride. (A change can pass 100%, since a moved edge counts both where it left and where it arrived.) But notice
+# how large all three changes are. You will often read that pooling makes a network *invariant*
 # to small moves; one layer of it only softens them.
 #
 # If pooling is steadier, why do most newer networks shrink their maps by stride?
@@ -250,17 +252,22 @@ def concat_pool(maps):
 
 
 for side in (7, 20):
-    maps = torch.rand(1, 512, side, side)  # (images, channels, rows, columns)
-    print(tuple(maps.shape), "→ average", tuple(global_average(maps).shape), "concat", tuple(concat_pool(maps).shape))
+    noise = torch.rand(1, 512, side, side)  # (images, channels, rows, columns)
+    print(
+        tuple(noise.shape), "→ average", tuple(global_average(noise).shape), "concat", tuple(concat_pool(noise).shape)
+    )
+
+# %% [markdown]
+# As ready-made layers these go by the name *adaptive* pooling, since the window adapts to the map. Here is fastai's:
 
 # %%
 from fastai.layers import AdaptiveConcatPool2d
 
-theirs = AdaptiveConcatPool2d()(maps).flatten(1)
+theirs = AdaptiveConcatPool2d()(noise).flatten(1)
 theirs.shape
 
 # %% tags=["nbval-check-output"]
-finding("ours matches fastai's AdaptiveConcatPool2d", torch.allclose(concat_pool(maps), theirs, atol=1e-5))
+finding("ours matches fastai's AdaptiveConcatPool2d", torch.allclose(concat_pool(noise), theirs, atol=1e-5))
 
 # %% [markdown]
 # ### Exercise 3: between the two
@@ -321,25 +328,62 @@ def bear_maps(maps):
 # The bears and landscapes below are real photos, but the scenes are **composed**: we paste one onto the other. Drag the
 # bear about, or click the scene and use the arrow keys.
 #
-# **Predict**, then try: as the bear shrinks, which falls first, the map's average or its maximum?
+# **Predict**, then try: as the bear shrinks, which falls first, the map's average or its maximum? Then make it
+# 56 px wide, and drag it into a corner.
 
 # %%
 BearScene(lambda scene: bear_maps(last_maps([scene]))[0])
 
 # %% [markdown]
 # The average. A small bear lights only a few of the 49 places, and the empty ones outvote it. The maximum holds on
-# longer, until the bear is too small for the network to recognise anywhere.
+# longer, until the network no longer recognises the bear anywhere.
 #
-# That is the usual argument for max pooling, and it is convincing. Let us see whether it is right.
+# **Predict:** the kernels are the same everywhere, so should the corner make any difference? We put a 56 px bear in nine
+# positions, and average the map's maximum over both bears and all seven landscapes.
+
+# %%
+landscapes, bears = load_landscapes(), load_bears()
+views = [ImageOps.fit(landscape, (SIDE, SIDE)) for landscape in landscapes]
+
+
+def peaks_at(centre):
+    return bear_maps(last_maps([paste_bear(view, bear, 56, centre) for view in views for bear in bears])).amax(
+        dim=(1, 2)
+    )
+
+
+peaks = torch.stack([peaks_at((row, column)) for row in (28, 112, 196) for column in (28, 112, 196)])
+by_position = peaks.mean(dim=1).view(3, 3)
+show_images(
+    {"by the bear's position": by_position},
+    "A 3 by 3 grid of mean scores, which differ widely.",
+    scale="heat",
+    limit=1,
+    numbers=True,
+    size=2,
+)
+print(f"Single scenes in the middle score from {peaks[4].min():.2f} to {peaks[4].max():.2f}.")
+
+# %% tags=["nbval-check-output"]
+finding("the position moves the mean score by over 0.2", by_position.max() - by_position.min() > 0.2)
+finding("the middle is not the best place to be seen", by_position.argmax() != 4)
+
+# %% [markdown]
+# It does, and the corner is no hiding place: the middle is not where this bear is seen best. Each place in the map has a
+# receptive field as large as the scene, so the answer depends on all that surrounds the bear, whether that is plain sky,
+# busy leaves or padding. The landscape matters even more.
+#
+# As for the pooling, the widget makes the usual argument for the maximum, and it is convincing. Let us see whether it
+# is right.
 #
 # ## 5. Measure it
 #
-# From each of our seven landscapes we cut 100 random views. Half stay empty, and the rest get a bear of one of five
-# widths. Running all 700 through the network takes a few moments.
+# From each of our seven landscapes (some are close-ups of plants) we cut 100 random views. Half stay empty, and the
+# rest get a bear of one of five widths, in a random place. Running all 700 through the network takes a few moments.
 
 # %%
 SEED, WIDTHS = 0, [24, 40, 56, 80, 160]
-landscapes, bears, chance = load_landscapes(), load_bears(), random.Random(SEED)
+chance = random.Random(SEED)
 
 place, width = np.array([(n, each) for n in range(len(landscapes)) for each in [0] * 50 + WIDTHS * 10]).T
 scenes = [random_scene(landscapes[n], bears, each, chance) for n, each in zip(place, width)]
@@ -350,6 +394,8 @@ show_images(
     [scenes[n] for n in examples],
     "Six composed scenes: one empty, and five with a bear that grows from a speck to most of the picture.",
     titles=["no bear", *(f"{each} px" for each in WIDTHS)],
+    columns=3,
+    size=2.2,
 )
 maps.shape
 
@@ -358,7 +404,7 @@ maps.shape
 # 0.5 is our choice, and might suit one score better than another. The **AUC** needs no threshold: it is the chance that
 # a scene with a bear scores higher than one without. An AUC of 0.5 is guessing, and 1 is perfect.
 #
-# We compute both within each landscape, and shade the range across the seven.
+# We compute both within each landscape, and plot their mean, with a bar for the range across the seven.
 
 
 # %%
@@ -373,12 +419,12 @@ def by_width(measure, scores):
 
 
 def plot_by_width(axes, results, **labels):
-    for name, result in results.items():
-        plot_range(axes, WIDTHS, result, name)
-    axes.set(
-        xscale="log", xticks=WIDTHS, xticklabels=WIDTHS, xlabel="bear's width in pixels (composed scenes)", **labels
-    )
-    axes.minorticks_off()
+    for n, (name, result) in enumerate(results.items()):
+        across, mean = np.arange(len(WIDTHS)) + 0.1 * (n - 0.5 * (len(results) - 1)), result.mean(1)
+        (line,) = axes.plot(across, mean, marker="osD"[n], markersize=4, label=name)
+        axes.vlines(across, result.min(1), result.max(1), line.get_color(), alpha=0.4, linewidth=3)
+    axes.set_xticks(range(len(WIDTHS)), WIDTHS)
+    axes.set(xlabel="bear's width in pixels (composed scenes)", **labels)
     axes.legend(loc="lower right")
 
 
@@ -391,6 +437,8 @@ figure, (left, right) = subplots(1, 2)
 plot_by_width(left, shares, title="Pooled bear map, over 0.5", ylabel="share of bears found")
 plot_by_width(right, aucs, title="Pooled bear map, any threshold", ylabel="AUC")
 left.legend(loc="upper left")
+right.axhline(0.5, color="black", linestyle="--", linewidth=1)
+right.text(4, 0.51, "guessing", ha="right")
 show(figure, "Over a threshold of 0.5, the maximum finds far more bears than the average. Their AUC curves coincide.")
 
 for name, scores in pooled.items():
@@ -449,7 +497,7 @@ finding("at 40 px, every head beats the pooled bear map", means[:, 1].min() > au
 # in a huge image with a tiny target, such as a tumour on a microscope slide, the noise of thousands of empty places
 # could drown an average.
 #
-# ### Where averaging wins
+# ### Where averaging has the edge
 #
 # Now ask the other question: not *is there a bear?* but *how much bear is there?* We train the same heads to predict
 # the share of the scene that the bear's square covers.
@@ -457,6 +505,7 @@ finding("at 40 px, every head beats the pooled bear map", means[:, 1].min() > au
 # %%
 area = 100 * (width / SIDE) ** 2
 misses = {name: np.abs(on_unseen_landscapes(each, area) - area) for name, each in features.items()}
+misses["always 0"] = area
 area_errors = pd.DataFrame(misses).groupby(place + 1).mean().rename_axis("landscape")
 print("Mean error in the bear's area, in percentage points of the scene:")
 area_errors.T.assign(mean=area_errors.mean()).round(1)
@@ -465,9 +514,11 @@ area_errors.T.assign(mean=area_errors.mean()).round(1)
 finding("averaging judges the area better than the maximum", area_errors["average"].mean() < area_errors["max"].mean())
 
 # %% [markdown]
-# Here the average is ahead overall, though not on every landscape. A bigger bear lights more places, which an average
-# counts and a maximum ignores. Concat pooling hands the head both, so that you need not know beforehand which question
-# matters. That is cheap insurance, and the reason that fastai uses it.
+# None of the heads is precise: always answering 0 is not much worse. But the average is ahead of the maximum overall,
+# though not on every landscape. A bigger bear lights more places, which an average counts and a maximum ignores.
+#
+# Concat pooling hands the head both, and stays close to the better one, or beats it, on both questions. That is cheap
+# insurance when you don't know beforehand which question matters.
 #
 # ## Recap
 #

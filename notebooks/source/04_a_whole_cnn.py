@@ -19,6 +19,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import torch
+import torch.nn.functional as F
 from torch import nn
 
 from convbook import finding
@@ -65,7 +66,7 @@ print("evaluation:", layer.eval()(values)[:10].tolist())
 
 # %% tags=["nbval-check-output"]
 dropped = layer.train()(values)
-finding("in training, torch gives 0 or 1 / (1 − p)", dropped.unique().tolist() == [0, 1 / (1 - p)])
+finding("in training, torch gives 0 or 1 / (1 − p)", torch.allclose(dropped.unique(), torch.tensor([0, 1 / (1 - p)])))
 finding("which keeps the mean", abs(dropped.mean() - 1) < 0.05)
 finding("in evaluation, it changes nothing", layer.eval()(values).equal(values))
 
@@ -77,7 +78,7 @@ finding("in evaluation, it changes nothing", layer.eval()(values).equal(values))
 DropoutExplorer(torch.randint(1, 6, (3, 4, 4), generator=torch.Generator().manual_seed(0)))
 
 # %% [markdown]
-# Now tick **Whole channels**. Neighbours in a real feature map are much alike, so a blanked value is easily guessed
+# Now tick those two again, and **Whole channels** too. Neighbours in a real feature map are much alike, so a blanked value is easily guessed
 # from those around it. `nn.Dropout2d` makes one draw for each channel, which hides a feature altogether.
 #
 # ### Exercise 1: write dropout
@@ -123,6 +124,7 @@ show_images(digits[:8, 0], "Eight handwritten digits.", titles=[str(label) for l
 # of which does the job of the bias. Like dropout, it behaves differently in the two modes.
 #
 # As the maps shrink we add channels: less about *where*, and more about *what*. The blocks together are the **body**.
+# `nn.Sequential` chains layers, so that each one's output is the next one's input.
 #
 # **Predict:** a digit is 28 pixels wide. How wide are the maps after each of four blocks?
 
@@ -145,8 +147,8 @@ for each in body():
 
 # %% [markdown]
 # 14, 7, 4 and 2. A **head** must now turn those maps into ten scores, one for each digit. There are two usual kinds. A
-# **dense head** flattens the maps and gives every value its own weights. A **pooled head** first averages each map, as
-# in lesson 03.
+# **dense head** lays the maps out in one row (`nn.Flatten`) and gives every value its own weights. A **pooled head**
+# first averages each map: `nn.AdaptiveAvgPool2d(1)` is lesson 03's global average pooling.
 #
 # **Predict:** what will each do with a larger picture, 56 × 56?
 
@@ -184,7 +186,9 @@ finding(
 # The dense head is built for one size. The pooled one *runs* on any, though it is accurate only on pictures like those
 # that it trained on. In exchange, it no longer knows where in the map a feature was.
 #
-# Here is our design, to change as you like. (Its channels double in each block, up to 64.) Try these:
+# Here is our design, to change as you like. Its channels double in each block, up to 64. The first block's 176
+# parameters are 16 kernels of 9 weights, and BatchNorm's 2 × 16. A receptive field can be wider than the picture, since
+# it reaches into the padding. Try these:
 #
 # 1. Choose the dense head and an image side of 224. Where are the parameters now?
 # 2. Go back to 28, and shrink by *nothing*. How much of the digit can the last block see?
@@ -261,10 +265,10 @@ check("max_head", max_head)
 # Training is lesson 01's loop, with three changes. Each step uses a **batch** of 64 digits, and one pass through them
 # all is an **epoch**. The loss is **cross-entropy**, which is low when the right digit gets a high probability. And
 # [fastai](https://docs.fast.ai) runs the loop for us: its `Learner` holds the data, the model and the loss, and
-# `fit_one_cycle` raises the learning rate and then lowers it again.
+# `fit_one_cycle` raises the learning rate to `lr` and then lowers it again.
 #
-# A **callback** adds a step of our own to that loop. Ours moves each training batch by up to two pixels, so that the
-# network never sees quite the same digit twice. The **seed** fixes the random starting weights and the batches.
+# A `DataLoader` deals out the batches. The **seed** fixes the random starting weights and the order of the batches, and
+# `quiet` hides fastai's progress table.
 
 # %%
 from fastai.callback.core import Callback
@@ -275,12 +279,6 @@ from fastai.metrics import accuracy
 from fastai.torch_core import set_seed
 
 
-class Jiggle(Callback):
-    def before_batch(self):
-        if self.training:
-            self.learn.xb = (self.x.roll(torch.randint(-2, 3, (2,)).tolist(), dims=(2, 3)),)
-
-
 def cnn(pool=False, p=0.0):
     return nn.Sequential(body(pool), pooled_head(p))
 
@@ -289,13 +287,28 @@ def loader(rows, **options):
     return DataLoader(rows.tolist(), bs=64, create_batch=lambda batch: (digits[batch], labels[batch]), **options)
 
 
-def fit(design, seed, rows=train, epochs=15, callbacks=()):
+def fit(design, seed, rows=train, epochs=15, lr=0.01, callbacks=()):
     set_seed(seed)
-    loaders = DataLoaders(loader(rows, shuffle=True, drop_last=True), loader(valid), device="cpu")
+    batches = loader(rows, shuffle=True, drop_last=True)  # drop_last skips a final batch of under 64
+    loaders = DataLoaders(batches, loader(valid), device="cpu")
     model = design().to(memory_format=torch.channels_last)  # the same numbers, in a faster layout
-    learn = quiet(Learner(loaders, model, loss_func=nn.CrossEntropyLoss(), metrics=accuracy))
-    learn.fit_one_cycle(epochs, 0.01, cbs=list(callbacks))
+    learn = quiet(Learner(loaders, model, loss_func=nn.CrossEntropyLoss(), metrics=[F.cross_entropy, accuracy]))
+    learn.recorder.train_metrics = True  # record those two for the training digits as well
+    learn.fit_one_cycle(epochs, lr, cbs=list(callbacks))
     return learn
+
+
+# %% [markdown]
+# A **callback** adds a step of our own to fastai's loop. Ours moves each training batch by up to two pixels, so that the
+# network seldom sees quite the same digit twice. We also need a way to score the result.
+
+
+# %%
+class Jiggle(Callback):
+    def before_batch(self):
+        if self.training:
+            moved = self.x.roll(torch.randint(-2, 3, (2,)).tolist(), dims=(2, 3))
+            self.learn.xb = (moved,)  # xb holds the batch's inputs
 
 
 @torch.no_grad()
@@ -329,31 +342,29 @@ finding("every run reads at least 97% of the test digits", max(error(each) for e
 
 
 # %%
-def history(runs):
-    """Training loss, validation loss and validation accuracy, each with a row an epoch and a column a run."""
-    return np.array([[list(epoch) for epoch in run.recorder.values] for run in runs]).T
+def history(runs, name):
+    """One of the recorded figures, with a row for each epoch and a column for each run."""
+    column = list(runs[0].recorder.metric_names).index(name) - 1  # the first name is "epoch"
+    return np.array([[epoch[column] for epoch in run.recorder.values] for run in runs]).T
 
 
-def plot_losses(axes, runs, title):
-    training, validation, _ = history(runs)
-    epochs = range(1, len(training) + 1)
-    plot_range(axes, epochs, training, "training")
-    plot_range(axes, epochs, validation, "validation")
-    axes.set(xlabel="epoch", ylabel="loss", title=title, ylim=(0, None))
+def plot_curves(axes, runs, metric, **labels):
+    for part, label in {"train": "training", "valid": "validation"}.items():
+        curves = history(runs, f"{part}_{metric}")
+        plot_range(axes, range(1, len(curves) + 1), curves, label)
+    axes.set(xlabel="epoch", **labels)
     axes.locator_params(axis="x", integer=True)
     axes.legend()
 
 
 figure, (left, right) = subplots(1, 2)
-plot_losses(left, learners, "Loss")
-accuracies = 100 * history(learners)[2]
-plot_range(right, range(1, len(accuracies) + 1), accuracies, "validation")
-right.set(xlabel="epoch", ylabel="accuracy, %", title="Validation accuracy")
-show(figure, "Training and validation loss fall together and level off, while accuracy climbs to about 98%.")
+plot_curves(left, learners, "cross_entropy", ylabel="loss")
+plot_curves(right, learners, "accuracy", ylabel="share of digits right")
+show(figure, "Training and validation loss fall together and level off, while both accuracies climb above 97%.")
 
 # %% [markdown]
-# The two losses fall together, so the network is learning about digits in general. (The training loss looks the
-# higher because its digits are jiggled, and because fastai reports a running average, which lags.) Now for the test digits on which the first network was most wrong:
+# The two losses fall together, so the network is learning about digits in general. (Training starts out the
+# worse: its figure is a mean over the epoch, while validation comes at the end.) Now for the test digits on which the first network was most wrong:
 
 # %%
 chances = probabilities(learn, test)
@@ -405,8 +416,11 @@ dropping = {name: [error(run) for run in runs] for name, runs in small.items()}
 
 figure, panels = subplots(1, 2, size=(7.4, 2.6), sharey=True)
 for axes, (name, runs) in zip(panels, small.items()):
-    plot_losses(axes, runs, name)
-show(figure, "With and without dropout, the training loss keeps falling after the validation loss has levelled off.")
+    plot_curves(axes, runs, "cross_entropy", ylabel="loss", title=name)
+show(
+    figure,
+    "With and without dropout, the training loss falls to almost nothing, while the validation loss levels off far above it.",
+)
 
 figure, axes = subplots(size=(7.4, 1.8))
 plot_seeds(axes, dropping, "256 training digits")
@@ -422,18 +436,26 @@ finding("dropout changes the error by less than the seeds do", abs(gain) < max(m
 finding("four times the digits help more", np.mean(dropping["no dropout"]) - np.mean(shrinking["stride 2"]) > gain + 3)
 
 # %% [markdown]
-# The training loss goes on falling after the validation loss has stopped. That is what overfitting looks like, and
-# dropout did not cure it. Whatever it changed is
+# The training loss falls to almost nothing, and the validation loss stays far above it. That gap is what overfitting
+# looks like, and dropout did not close it. Whatever it changed is
 # smaller than the luck of the seed. Dropout made its name on networks with huge dense heads, and a pooled head with 650
 # parameters gives it little to do. What did help was more digits: compare the plot above for 1,000.
 #
-# Test a design of your own in the same way. `fit(designer.model, seed=0)` trains whatever the designer shows. While you
-# are choosing, judge by `error(..., valid)`, and leave the test digits for the end.
-#
+# We could use the test digits for those comparisons, because we only reported them and chose nothing. When you try
+# design after design to *pick* one, use the validation digits, or the winner's test score will be partly luck. This
+# cell does so for whatever the designer in section 2 now shows. Can you beat its first design with fewer parameters?
+
+# %%
+designer.side = 28  # the size of our digits
+yours = fit(designer.model, seed=0, rows=train[:1000], epochs=6)
+print(f"{parameters(yours.model):,} parameters; validation error {error(yours, valid):.1f}%")
+
+# %% [markdown]
 # ## 5. Look inside
 #
 # Here are the trained network's kernels, each above the feature map that it makes. Layers go by their place in the
-# model: `0.2.0` is the body (0), its third block (2), and that block's convolution (0).
+# model: `0.2.0` is the body (0), its third block (2), and that block's convolution (0). Eight kernels show at
+# a time; slide **More kernels** for the rest.
 #
 # **Predict:** will the first layer's kernels look like any from lesson 01?
 
@@ -442,8 +464,8 @@ examples = {f"a {digit}": digits[test][labels[test] == digit][0] for digit in ra
 LayerBrowser(learn.model, examples, size=28, picture="a 3")
 
 # %% [markdown]
-# They are far less tidy. Some are mostly one colour, and simply report ink. Others mix red and blue, and their maps
-# are red on one side of a stroke and blue on the other: edge detectors that nobody designed. Go deeper, and the maps stop looking like the digit. Each value there stands for
+# They are far less tidy. Many are mostly one colour, and simply report ink. But look through all sixteen for a map
+# that is red on one side of a stroke and blue on the other: an edge detector that nobody designed. Go deeper, and the maps stop looking like the digit. Each value there stands for
 # some combination of strokes, over a large part of the picture.
 #
 # Now try your own handwriting. Press **Clear**, and draw with the mouse (or with Shift and the arrow keys). Then untick
@@ -502,7 +524,7 @@ LayerBrowser(nn.Sequential(normaliser(resnet), resnet), picture="chelsea")
 # Dense: 512 × 49 × 10 = 250,880. Pooled: 512 × 10 = 5,120. Each has 10 biases too.
 #
 # </details>
-# <details><summary>4. The training loss keeps falling, and the validation loss has stopped. What might you try?</summary>
+# <details><summary>4. The training loss is near zero, and the validation loss is stuck far above it. What might you try?</summary>
 #
 # More data if you can get it, or altered copies of what you have, as `Jiggle` makes. Then a smaller network or dropout.
 # Measure each over several seeds.

@@ -43,7 +43,7 @@ from convbook.widgets.time_budget import TimeBudget
 
 # %% [markdown]
 # Leave these as they are the first time through: the text describes what happens with them. Then come back and run the
-# whole lesson on other photos.
+# whole lesson on other photos. The bundled "cutouts" are photos of single things, each cut out onto a white square.
 
 # %% tags=["parameters"]
 SOURCE = "cutouts"  # or "flowers" (229 MB, and 15 times the work), or a folder or zip with one subfolder a class
@@ -63,6 +63,7 @@ photos
 # %% [markdown]
 # We hold back 40% of the photos as a test set: with so few, a smaller one would tell us little. Every setting in this
 # lesson is fixed beforehand, so it has no validation set. Once you start *tuning* settings you need one, as in lesson 08.
+# (`groups` keeps copies of one photo on the same side, and `parts` respects a split that a folder already has.)
 
 # %%
 train, _, test = split(photos.groups, photos.labels, photos.parts, valid=0, test=0.4, seed=SEED)
@@ -138,7 +139,7 @@ finding("the pretrained body beats both the random body and the pixels by more t
 FeatureExplorer(photos.paths, photos.labels, descriptions)
 
 # %% [markdown]
-# By pixels, neighbours share an outline and a colour. By $z$ they tend to be the same *kind of thing*, although the
+# By pixels, little but where the white background lies, which is why every similarity is near 1. By $z$ they tend to be the same *kind of thing*, although the
 # body was never shown our labels. The classes already form clumps, and the head only has to draw borders between them.
 #
 # ### Exercise 1: search by photo
@@ -241,7 +242,8 @@ AugmentationExplorer(photos.paths, photos.labels, BODY, SIZE)
 
 # %% [markdown]
 # It moves, but usually far less than the distance to other photos: augmentation turns each point into a small cloud. We
-# train at strength 1. Push it to 4, and look for a copy whose $z$ is as far off as another photo's. Could you still
+# train at strength 1. Push it to 4, try several photos (20, for one), and look for a copy whose $z$ is as far off as
+# another photo's. Could you still
 # label it yourself? If not, it would teach the head nothing good.
 #
 # A new view needs a new $z$, so the body must run inside the training loop, on every photo in every epoch. That is
@@ -277,6 +279,7 @@ class Stopwatch(Callback):
 race = {}
 
 
+# %%
 def run(name, model, loaders, epochs=EPOCHS, lr=5e-3, spent=0.0):
     learn = quiet(Learner(loaders, model, loss_func=nn.CrossEntropyLoss(), metrics=accuracy, cbs=Stopwatch()))
     learn.fit_one_cycle(epochs, lr)
@@ -354,6 +357,9 @@ run("mode 2", head, table_loaders([plain]), spent=extraction_seconds)
 print(f"of which {extraction_seconds:.1f} s went on the features")
 
 # %% [markdown]
+# That may be a few photos away from section 1's score. It is the same kind of head, but scaled differently, and trained
+# for a few epochs where scikit-learn ran to the end. Small choices move a score by this much: remember it for the race.
+#
 # ## 5. Is "frozen" frozen?
 #
 # Mode 2 rests on the body never changing. There is a trap here.

@@ -53,7 +53,8 @@ show_images(
 )
 
 # %% [markdown]
-# Two small networks and one training loop serve the whole lesson. The **seed** fixes the random starting weights and
+# Two small networks and one training loop serve the whole lesson. The dense network has a middle layer of 128 **units**,
+# each a weighted sum of all the pixels. The **seed** fixes the random starting weights and
 # the batches. AdamW is a form of gradient descent, and its **weight decay** `wd` pulls the weights towards zero. The
 # learning rate falls steadily from `lr` to nothing.
 
@@ -220,7 +221,8 @@ print(f"A linear model trained on 100 cars is off by {car_error('linear', 10, ca
 
 # %% [markdown]
 # To be fair to all, at every size each model tries three values of one setting, and keeps the best on the validation
-# data. Then it is tested with three seeds, each of which draws its own training examples. This takes a little while.
+# data. The setting is the strength of a penalty on large weights for the linear models (`alpha`, `C`), the depth for
+# the trees, and the weight decay or learning rate for the network. Then it is tested with three seeds, each of which draws its own training examples. This takes a little while.
 #
 # **Predict:** on which data will the network win, and from what size?
 
@@ -266,7 +268,7 @@ finding("with 3,000 digits, it leads by over 2 points", lead["digits", 3000] > 2
 # assumes just that, and the network must spend examples finding it out. With all 900 it has merely caught up.
 #
 # On the digits the folklore is only half right. With 30 examples all three are bad, but the network needs a few hundred at
-# most, not millions, to pull ahead, and the linear model levels off at the limit of what a weighted sum can express. So
+# most, not millions, to pull ahead, and it stays ahead, since the linear model is limited to what one weighted sum can express. So
 # **how much data a network needs depends on what it is up against**. It pays only where there is a pattern that
 # simpler models miss, and enough examples to find it.
 #
@@ -402,7 +404,14 @@ check("prune", prune)
 #     return weights * (weights.abs() >= smallest_kept)
 # ```
 #
-# Use it in place of `quantise` above. How many of the weights can go before the error doubles?
+# Then try it on the CNN. How small can `share` get before the error doubles?
+#
+# ```python
+# share, pruned = 0.5, copy.deepcopy(wide[0])
+# for weights in pruned.parameters():
+#     weights.copy_(prune(weights, max(1, int(share * weights.numel()))))
+# error(pruned, digits[test], digit_labels[test])
+# ```
 #
 # </details>
 #

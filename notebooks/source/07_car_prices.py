@@ -14,7 +14,6 @@
 # Allow about 75 minutes. We train several dozen small networks, so a few cells take ten seconds or more.
 
 # %%
-import threading
 from functools import partial
 
 import numpy as np
@@ -33,8 +32,8 @@ from convbook.car_market import DAMAGE_COST, flatter, simulate_market, value_kep
 from convbook.car_pictures import draw_car, draw_cars
 from convbook.design_diagram import show_design
 from convbook.exercises import check
-from convbook.plots import plot_range, show, show_images, subplots
-from convbook.training import quiet
+from convbook.plots import COLOURS, plot_range, show, show_images, subplots
+from convbook.training import quiet, seeded
 from convbook.widgets.cars import CarPricer, DesignTrainer
 
 # %% [markdown]
@@ -42,8 +41,8 @@ from convbook.widgets.cars import CarPricer, DesignTrainer
 #
 # We know of no set of car photos with prices that may be passed on freely, so our market is half real.
 #
-# - **Real:** the 1,436 Toyota Corollas of lesson 06, with their age in months, mileage, equipment, colour, body and
-#   price in euros (`real_price`).
+# - **Real:** the 1,436 Toyota Corollas of lesson 06, with their age in months, mileage, equipment, colour, shape (the
+#   column `body`) and price in euros (`real_price`).
 # - **Simulated:** each car's damage, its photo, the `condition` that its seller declares, and the `price` that we will
 #   predict, which is the real price less the cost of the damage.
 
@@ -211,7 +210,7 @@ from fastai.learner import Learner
 
 
 def centred(photos):
-    return photos.float().div_(255).sub_(0.5)
+    return (photos / 255).sub_(0.5)
 
 
 def batches(photos, seed):
@@ -232,19 +231,17 @@ def network_pricer(model):
     return price
 
 
-[tuple(part.shape) for part in batches(photos, seed=0).one_batch()]
+for name, part in zip(["photos", "table rows", "targets"], batches(photos, seed=0).one_batch()):
+    print(f"one batch's {name}: {tuple(part.shape)}")
 
 # %% [markdown]
 # We train as in lesson 04, now with strong weight decay (`wd`), which shrinks every weight a little at each step and
 # curbs overfitting. We will need `penalty`, `watch` and `shown` later.
 
+
 # %%
-one_at_a_time = threading.Lock()  # a widget below trains too, and must not disturb a cell's random numbers
-
-
 def fit(design, seed, lr=0.01, epochs=12, penalty=None, watch=None, shown=None):
-    with one_at_a_time:
-        torch.manual_seed(seed)
+    with seeded(seed):
         model = design()
         price = network_pricer(model)
 
@@ -303,17 +300,24 @@ pixel_total = centred(photos[train[:100]]).abs().sum().item() / 100
 table_total = table[train[:100]].abs().sum().item() / 100
 print(f"a car's inputs, added up ignoring sign: pixels {pixel_total:,.0f}, table {table_total:,.0f}")
 
-training_errors = np.array([percent_off(price(photos[train], table[train]), train) for price in models["concatenated"]])
-print(f"error on training cars, %: {summary(training_errors)}")
+on_training = {
+    name: np.array([percent_off(price(photos[train], table[train]), train) for price in models[name]])
+    for name in ["linear", "concatenated"]
+}
+for name, each in on_training.items():
+    print(f"{name}'s error, %: {summary(each)} on its training cars, {summary(errors(name))} on the test cars")
 
 # %% tags=["nbval-check-output"]
 finding("concatenating is over 3 points worse than the table alone", errors("concatenated").min() > table_alone + 3)
 finding("the pixels outweigh the table more than 100 times", pixel_total > 100 * table_total)
-finding("it does far better on its training cars", training_errors.mean() < errors("concatenated").mean() - 3)
+finding(
+    "it does far better on its training cars", on_training["concatenated"].mean() < errors("concatenated").mean() - 3
+)
 
 # %% [markdown]
-# The pixels swamp the table. With half a million weights for 900 cars, the network lowers its loss by fitting the
-# quirks of each training photo, much as lesson 06's network memorised shuffled labels. That is no use on a new car.
+# The pixels swamp the table, and the network fails twice over. It trains badly: with half a million weights, it does
+# not reliably fit even its training cars better than the linear model. And much of what it does learn is the quirks of
+# each training photo, which are no use on a new car.
 #
 # ### Exercise 1: who is talking?
 #
@@ -492,10 +496,19 @@ models["bottleneck of 32"] = fit_seeds(bottleneck)
 
 
 # %%
+colours = {}
+
+
+def colour(name):
+    """Each network keeps its colour from plot to plot."""
+    return colours.setdefault(name, COLOURS[len(colours) % len(COLOURS)])
+
+
 def plot_flattery(names, alt):
     figure, axes = subplots(size=(7.4, 3.5))
     for name in names:
-        plot_range(axes, [100 * level for level in levels], [errors(name, flattered[level]) for level in levels], name)
+        runs = [errors(name, flattered[level]) for level in levels]
+        plot_range(axes, [100 * level for level in levels], runs, name, color=colour(name))
     axes.axhline(table_alone, color="black", linestyle="--", linewidth=1, label="table alone")
     axes.axhline(floor, color="black", linestyle=":", linewidth=1, label="perfect inspector")
     axes.set(xlabel="flattery, %", ylabel="test error, %", title="Simulated photos: mean and range over seeds")
@@ -530,7 +543,9 @@ def trust(*names):
         ]
         for name in names
     }
-    return pd.DataFrame.from_dict(rows, orient="index", columns=["honest, %", "flattered, %", "flattered", "reliance"])
+    return pd.DataFrame.from_dict(
+        rows, orient="index", columns=["honest, %", "flattered, %", "flattered, €", "reliance, points"]
+    )
 
 
 trust("linear", *designs)
@@ -544,7 +559,7 @@ finding("the bottleneck keeps over 70% of the reliance", reliance("bottleneck of
 # %% [markdown]
 # Play the dealer yourself. Give a car some rust and dents, and see which models notice. Then raise the **flattery**:
 # the true price stays where it is. Change the age, too, and watch how little the concatenated model cares. Each bar
-# is the first seed's model, on a test car.
+# is the first seed's model, on a test car. On any one car a poor model can land closest by luck, so try several.
 
 # %%
 CarPricer(cars.iloc[test[:30]], encode, {name: models[name][0] for name in ["linear", *designs]})
@@ -600,8 +615,8 @@ for name, design in widths.items():
 
 figure, (left, right) = subplots(1, 2)
 for name in widths:
-    plot_range(left, lengths, [reliance((name, epochs)) for epochs in lengths], name)
-    plot_range(right, lengths, [errors((name, epochs)) for epochs in lengths], name)
+    plot_range(left, lengths, [reliance((name, epochs)) for epochs in lengths], name, color=colour(name))
+    plot_range(right, lengths, [errors((name, epochs)) for epochs in lengths], name, color=colour(name))
 right.axhline(table_alone, color="black", linestyle="--", linewidth=1, label="table alone")
 left.set(xlabel="epochs", ylabel="points", xticks=lengths, title="Reliance on the photo")
 right.set(xlabel="epochs", ylabel="test error, %", xticks=lengths, title="Error on honest photos")
@@ -620,8 +635,8 @@ finding(
 # bottleneck limits how many things a branch can say, not how much it is believed.** The head can give one unit as
 # large a weight as it likes, and in training, where every photo was honest, believing the photo always paid.
 #
-# Training for less time does lower the reliance, but only because the branch has not yet learned to see damage, so the
-# gain on honest photos goes with it.
+# Training for less time does lower the reliance, but only by leaving the whole network half-trained. The gain on
+# honest photos goes with it, and after 2 epochs the table alone is better.
 #
 # Try other combinations. Each press of **Train** uses a new seed, so repeat a run before you believe a difference. The
 # width is that of the photo branch's last layer; the concatenated design has none, and ignores it.
@@ -637,12 +652,13 @@ def experiment(design, width, epochs, seed, report):
     make, lr = {
         "concatenated": (Concatenated, 0.001),
         "dense branch": (partial(dense_branch, width), 0.03),
-        "conv branch": (partial(bottleneck, width), 0.01),
+        "conv branch with bottleneck": (partial(bottleneck, width), 0.01),
     }[design]
     fit(make, seed, lr, epochs, watch=watch)
 
 
-DesignTrainer(experiment, designs[:3], baseline=percent_off(models["linear"][0](None, table[valid]), valid))
+baseline = percent_off(models["linear"][0](None, table[valid]), valid)
+DesignTrainer(experiment, ["concatenated", "dense branch", "conv branch with bottleneck"], baseline, ["concatenated"])
 
 # %% [markdown]
 # ## 9. What does lower the trust?
@@ -697,7 +713,7 @@ cost = np.mean([errors(name).mean() for name in remedies]) - errors("conv branch
 finding("on average, the remedies cost accuracy on honest photos", cost > 0)
 
 # %% [markdown]
-# No. All three lower the reliance, which the bottleneck did not, and the price is some of the gain on honest photos.
+# No. All three lower the reliance, which the bottleneck barely did, and the price is some of the gain on honest photos.
 # That trade cannot be designed away: a flattered wreck and an honest gem have the same photo, so a model that rewards
 # one must reward the other. Which line you want depends on how many dealers flatter, and that is a fact about the
 # world, to be found out.
@@ -719,15 +735,18 @@ check("break_even", break_even)
 # %% [markdown]
 # <details><summary>Hint</summary>
 #
-# Solve `honest + share * (flattered - honest) = table_alone`, then keep the answer between 0 and 1.
+# Deal with "never" and "always" first. Otherwise, solve `honest + share * (flattered - honest) = table_alone`.
 #
 # </details>
 # <details><summary>Solution</summary>
 #
 # ```python
 # def break_even(honest, flattered, table_alone):
-#     share = (table_alone - honest) / (flattered - honest)
-#     return min(1, max(0, share))
+#     if honest >= table_alone:
+#         return 0
+#     if flattered <= table_alone:
+#         return 1
+#     return (table_alone - honest) / (flattered - honest)
 # ```
 #
 # Try it on the rows of the table above.
@@ -737,15 +756,17 @@ check("break_even", break_even)
 # ## 10. On real photos
 #
 # Our branch learned from 900 photos because drawn rust is easy to see. Real rust is not, so use lesson 05's idea: let a
-# pretrained body be the branch. If it is frozen, its features need computing only once.
+# pretrained body be the branch. If it is frozen, its features need computing only once. In outline:
 #
 # ```python
-# features = extract_features(paths)                   # one row of 512 numbers for each photo
-# model = TwoBranches(nn.Linear(512, 32), width=32)    # trained on (features, table) in place of (photos, table)
+# from convbook import extract_features
+#
+# features = extract_features(paths)                   # your photos' paths; 512 numbers for each
+# model = TwoBranches(nn.Linear(512, 32), width=32)    # batches then hold features[rows], with no `centred`
 # ```
 #
-# The rest carries over: baselines first, several seeds, and shuffled photos to see what the model relies on. Lesson 08
-# does this on adverts of your own, and tells you whether their photos help at all.
+# The rest carries over, baselines first. Lesson 08 builds such a model for adverts of your own, and tells you whether
+# their photos help at all.
 #
 # ## Recap
 #

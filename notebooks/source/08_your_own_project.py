@@ -29,7 +29,7 @@
 # | Route | You have | Set `SOURCE` to |
 # |---|---|---|
 # | A: sort photos | One subfolder of photos for each class, such as `pets/cat` and `pets/dog` | The folder, or a zip of it |
-# | B: predict a price | A table with a column of prices (or any amount above zero) and a column of photo file names | The CSV, TSV or .xlsx file, a zip of it with its photos, or a DVM-CAR folder |
+# | B: predict a price | A table with a column of prices (or any amount above zero) and a column of photo file names | The CSV, TSV or .xlsx file, or a zip of it with its photos. Or a downloaded folder of [DVM-CAR](https://deepvisualmarketing.github.io), a large set of real car adverts |
 #
 # Run it once as it stands. Then change `SOURCE` and run all cells again. In Colab, first upload a zip through the
 # Files pane on the left.
@@ -38,9 +38,11 @@
 SOURCE = "cutouts"  # for example "pets.zip" or "cars/listings.csv"
 TARGET = "price"  # route B: the column to predict
 PHOTO = "photo"  # route B: the column that names each row's photo
+BODY, SIZE, SEED = "resnet18.tv_in1k", 160, 0  # the pretrained body, the side of its input, and all random choices
 
 # %%
 import copy
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -63,12 +65,10 @@ from convbook.splits import split
 from convbook.training import Learner, photo_loaders, quiet
 from convbook.widgets.prediction import TryClassifier, TryPriceModel
 
-# The pretrained body, the side of the square that it sees, and the seed of every random choice.
-BODY, SIZE, SEED = "resnet18.tv_in1k", 160, 0
-
 # %% [markdown]
 # Your data takes the route that suits it. The other route runs on bundled data, as a worked example, and the last
-# section repeats the answer for yours.
+# section repeats the answer for yours. The text, and the lines marked ✓, describe the bundled data. A ✗ on your own
+# data is a result, not a mistake.
 
 # %%
 if find_table(SOURCE, TARGET, PHOTO):
@@ -122,7 +122,7 @@ check("leaked_share", leaked_share)
 # **Say how sure you are.** Another test set would give another score. The **bootstrap** shows how different: draw
 # groups from the test set at random, with replacement, until there are as many as before, and score those. Do it 2,000
 # times, and the middle 95% of the scores is the **95% interval**. We draw groups, because six photos of one car are
-# not six separate pieces of evidence.
+# not six separate pieces of evidence. The formulas of lessons 05 and 07 could not allow for that.
 #
 # **Predict:** a model gets 40 of 50 test photos right. How wide is its interval? And at 400 of 500?
 
@@ -145,7 +145,7 @@ for count in (50, 500):
 # %% [markdown]
 # Ten times the photos make the interval only about three times narrower. It covers the luck of the test set, and
 # nothing else: not another training run, and not photos unlike the ones that you collected. With fewer than about 20
-# test groups, or a perfect score, it comes out too narrow.
+# test groups, or a score near 100%, it comes out too hopeful.
 #
 # Both routes train small layers on precomputed features, so one training loop serves them both. Each step uses every
 # training row. `weight_size` will be added to the loss as a **penalty**, which keeps the weights small and so holds back
@@ -205,7 +205,7 @@ show_images(
 # %% [markdown]
 # ### Three ways to train a head
 #
-# These are the ways of lesson 05, cheapest first. **Precomputed features:** run the frozen body once over every photo,
+# These are the ways of lesson 05, cheapest first. **Precomputed features** (mode 2): run the frozen body once over every photo,
 # and train a head on the results.
 
 
@@ -217,7 +217,7 @@ def train_head(features, labels):
 
 features = extract_features(photos.paths, BODY, SIZE)
 heads = {"precomputed features": train_head(features[train], labels[train])}
-features.shape
+print(f"{len(train):,} training rows of {features.shape[1]} features")
 
 # %% [markdown]
 # **Cached views:** add the features of a few augmented copies of each *training* photo. They too are computed only once.
@@ -226,10 +226,10 @@ features.shape
 views = [extract_features([photos.paths[row] for row in train], BODY, SIZE, view=view) for view in (1, 2)]
 with_views = torch.cat([features[train], *views])
 heads["cached views"] = train_head(with_views, labels[train].repeat(1 + len(views)))
-with_views.shape
+print(f"{len(with_views):,} training rows")
 
 # %% [markdown]
-# **In-loop augmentation:** a fresh view of each photo in every epoch, which means running the body every time. To
+# **In-loop augmentation** (mode 1): a fresh view of each photo in every epoch, which means running the body every time. To
 # spare it the slow start, we carry on from a copy of the first head.
 
 # %%
@@ -344,6 +344,7 @@ print(*("/".join(photos.paths[row].parts[-2:]) for row in worst), sep="\n")
 # A head is no use without the names of its classes, and the body and size that made its features, so we save them
 # together. Many model files are Python *pickles*, which can run any code when opened. This one holds only numbers and
 # text. It never replaces an earlier model: with `keep_both`, a different one gets a number after its name.
+# Both routes save their model in the folder `models`, the worked example too; delete any that you don't want.
 
 # %%
 classifier = PhotoClassifier(heads[best_head], photos.classes, BODY, SIZE)
@@ -405,7 +406,8 @@ show_images(
 # in a file sorted by price, the row number predicts the price perfectly. `choose_columns` sets such columns aside.
 #
 # One leak it cannot find for you is a column that you would **not know at the time of predicting**, such as the
-# commission paid on the sale. Read the list, and remove any such name.
+# commission paid on the sale. Read the list, and remove any such name by adding a line like
+# `names.remove("commission")`.
 
 # %%
 names = choose_columns(listings, target, photo)
@@ -416,26 +418,36 @@ print("Learning from:", ", ".join(names))
 # predict the logarithm of the price, also standardised, so that being 10% off counts the same for cheap and dear.
 
 # %%
-columns = fit_columns(listings.iloc[train_rows], names)
-table = encode(columns, listings)
 photo_features = extract_features(listings[photo], BODY, SIZE)
-
 prices = torch.tensor(listings[target].to_numpy()).float()
-centre, spread = prices[train_rows].log().mean(), prices[train_rows].log().std().clamp(min=1e-6)
-wanted = (prices.log() - centre) / spread
-print(f"Inputs for each listing: {table.shape[1]} from the table and {photo_features.shape[1]} from its photo.")
+
+
+class Prepared:
+    """Every listing's inputs and target, scaled as the training `rows` suggest."""
+
+    def __init__(self, rows):
+        self.rows, self.columns = rows, fit_columns(listings.iloc[rows], names)
+        self.table = encode(self.columns, listings)
+        self.centre, self.spread = prices[rows].log().mean(), prices[rows].log().std().clamp(min=1e-6)
+        self.wanted = (prices.log() - self.centre) / self.spread
+
+
+data = Prepared(train_rows)
+for column in data.columns:
+    print(f"{column.name}: {f'{len(column.categories)} categories' if column.kind == 'category' else column.kind}")
+print(f"Inputs for each listing: {data.table.shape[1]} from the table and {photo_features.shape[1]} from its photo.")
 
 # %% [markdown]
 # ### Four models
 #
-# This is lesson 07's design with two branches, except that a pretrained body has already done the looking. Each branch
-# ends in one number, and the two are added. Adding logarithms multiplies prices, so the table sets a price and the photo
-# moves it up or down by some per cent. With both branches we call the model **fused**; leave one out, and it is **table
-# only** or **photo only**. The fourth rival is lesson 06's **boosted trees**, on the table alone.
+# Our network is a simpler relative of lesson 07's two branches, since a pretrained body has already done the looking.
+# Each branch ends in one number, and the two are added. Adding logarithms multiplies prices, so the table sets a price
+# and the photo moves it up or down by some per cent. With both branches we call the model **fused**; leave one out, and
+# it is **table only** or **photo only**. The fourth rival is lesson 06's **boosted trees**, on the table alone.
 
 
 # %%
-class TwoBranches(nn.Module):
+class AddedBranches(nn.Module):
     def __init__(self, table_branch=None, photo_branch=None):
         super().__init__()
         self.table_branch, self.photo_branch = table_branch, photo_branch
@@ -446,29 +458,30 @@ class TwoBranches(nn.Module):
         return (from_table + from_photo)[:, 0]
 
 
-def train_network(table_penalty=None, photo_penalty=None):
-    """A network with a branch for each penalty that is given."""
+def train_network(table_penalty, photo_penalty, data):
+    """A network with a branch for each penalty that is not None."""
     torch.manual_seed(SEED)
-    inputs, model, penalties = (table[train_rows], photo_features[train_rows]), TwoBranches(), {}
+    table, features, wanted = data.table[data.rows], photo_features[data.rows], data.wanted[data.rows]
+    model, penalties = AddedBranches(), {}
     if table_penalty:
         model.table_branch = nn.Sequential(nn.Linear(table.shape[1], 32), nn.ReLU(), nn.Linear(32, 1))
         penalties[model.table_branch] = table_penalty
     if photo_penalty:
-        model.photo_branch = linear_on(photo_features[train_rows], 1)
+        model.photo_branch = linear_on(features, 1)
         penalties[model.photo_branch] = photo_penalty
 
     def loss():
         penalty = sum(strength * weight_size(branch) for branch, strength in penalties.items())
-        return F.mse_loss(model(*inputs), wanted[train_rows]) + penalty
+        return F.mse_loss(model(table, features), wanted) + penalty
 
     return fit(model, loss)
 
 
-def train_trees(depth, rate):
+def train_trees(depth, rate, data):
     trees = GradientBoostingRegressor(
         n_estimators=200, max_depth=depth, learning_rate=rate, subsample=0.7, max_features=0.5, random_state=SEED
     )
-    return TwoBranches(table_branch=Trees(trees.fit(table[train_rows].numpy(), wanted[train_rows].numpy())))
+    return AddedBranches(table_branch=Trees(trees.fit(data.table[data.rows].numpy(), data.wanted[data.rows].numpy())))
 
 
 # %% [markdown]
@@ -480,8 +493,8 @@ def train_trees(depth, rate):
 
 # %%
 @torch.no_grad()
-def predict(model):
-    return (centre + spread * model(table, photo_features)).exp()
+def predict(model, data):
+    return (data.centre + data.spread * model(data.table, photo_features)).exp()
 
 
 def errors(predicted):
@@ -489,16 +502,19 @@ def errors(predicted):
 
 
 def validation_error(model):
-    return errors(predict(model))[valid_rows].mean()
+    return errors(predict(model, data))[valid_rows].mean()
 
 
 candidates = {
-    "boosted trees": [train_trees(depth, rate) for depth in (2, 4, 6) for rate in (0.03, 0.1)],
-    "table only": [train_network(table_penalty=each) for each in (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03)],
-    "photo only": [train_network(photo_penalty=each) for each in (0.03, 0.1, 0.3, 1, 3, 10)],
-    "fused": [train_network(first, second) for first in (0.001, 0.01) for second in (0.1, 1, 10)],
+    "boosted trees": [partial(train_trees, depth, rate) for depth in (2, 4, 6) for rate in (0.03, 0.1)],
+    "table only": [partial(train_network, each, None) for each in (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03)],
+    "photo only": [partial(train_network, None, each) for each in (0.03, 0.1, 0.3, 1, 3, 10)],
+    "fused": [partial(train_network, first, second) for first in (0.001, 0.01) for second in (0.1, 1, 10)],
 }
-models = {name: min(tried, key=validation_error) for name, tried in candidates.items()}
+recipes, models = {}, {}
+for name, choices in candidates.items():
+    tried = {recipe: recipe(data) for recipe in choices}
+    recipes[name], models[name] = min(tried.items(), key=lambda pair: validation_error(pair[1]))
 best_model = min(models, key=lambda name: validation_error(models[name]))
 print(f"Chosen on validation: {best_model}")
 
@@ -507,7 +523,7 @@ print(f"Chosen on validation: {best_model}")
 # "from" and "to" are the ends of the 95% interval.
 
 # %%
-predictions = {name: predict(model) for name, model in models.items()}
+predictions = {name: predict(model, data) for name, model in models.items()}
 predictions["median price"] = prices[train_rows].median().expand(len(prices))
 
 results = pd.DataFrame(
@@ -528,29 +544,47 @@ left.errorbar(middle, results.index, xerr=[(middle - low).abs(), (high - middle)
 left.set(xlim=0, xlabel="mean test error (%), with 95% interval")
 left.invert_yaxis()
 right.plot(prices[test_rows], predictions[best_model][test_rows], ".", alpha=0.5)
-right.axline((0, 0), slope=1, color="grey", linewidth=1)
-right.set(xlabel="true price", ylabel="predicted price", title=f"Test listings: {best_model}")
-right.locator_params(nbins=4)
-figure.suptitle(table_name, fontsize=10, parse_math=False)
+ends = [prices[test_rows].min().item(), prices[test_rows].max().item()]
+right.plot(ends, ends, color="grey", linewidth=1)
+right.set(
+    xscale="log", yscale="log", xlabel="true price", ylabel="predicted price", title=f"Test listings: {best_model}"
+)
+right.minorticks_off()
+ticks = [float(f"{tick:.2g}") for tick in np.geomspace(*ends, 4)]
+for axis in (right.xaxis, right.yaxis):
+    axis.set_ticks(ticks, [f"{tick:,.10g}" for tick in ticks])
+figure.suptitle(f"Results on {table_name}", fontsize=10, parse_math=False)
 show(figure, "Each model's test error with its interval, and the chosen model's predictions against the true prices.")
 
 # %% [markdown]
 # ### Does the photo help?
 #
-# Two intervals can overlap even when one model is reliably better, since some listings are hard for every model. The
-# sharper test is **paired**: take the *difference* between two models' errors on each listing, and find the interval of
-# that. We set the best model with a photo against the best without, both picked on validation.
+# We set the best model with a photo against the best without. Their gap may be small, so we sharpen the test twice.
+#
+# - It is **paired**. Some listings are hard for every model, so two intervals can overlap even when one model is
+#   reliably better. We take the *difference* between the two errors on each listing, and find the interval of that.
+# - It is **cross-validated**. On a few hundred listings, one test set can say yes and another no. So we deal the groups
+#   into five **folds**, and predict each fold with models trained afresh on the other four. Every listing then counts.
+#   (Both sides keep the settings chosen above, which flatters each a little.)
 
 # %%
 with_photo = results.loc[["photo only", "fused"], "validation"].idxmin()
 without_photo = results.loc[["boosted trees", "table only"], "validation"].idxmin()
-gains = errors(predictions[without_photo]) - errors(predictions[with_photo])
-gain, least, most = interval(100 * gains[test_rows], groups[test_rows])
 
-if len(set(groups[test_rows])) < 20:
-    verdict = "There are too few test listings to tell whether the photo helps."
+folds = np.random.default_rng(SEED).permutation(groups.max() + 1)[groups] % 5
+gains = np.zeros(len(listings))
+for fold in np.unique(folds):
+    others = Prepared(np.flatnonzero(folds != fold))
+    blind, seeing = (errors(predict(recipes[name](others), others)) for name in (without_photo, with_photo))
+    gains[folds == fold] = (blind - seeing)[folds == fold]
+gain, least, most = interval(100 * gains, groups)
+
+# %%
+close = min(abs(least), abs(most)) < (most - least) / 4  # an end of the interval lies near zero
+if len(set(groups)) < 50:
+    verdict = "There are too few listings to tell whether the photo helps."
 elif least > 0:
-    verdict = "The photo helps."
+    verdict = "The photo may help." if close else "The photo helps."
 elif most < 0:
     verdict = "The photo does not help: it makes the predictions worse."
 else:
@@ -558,8 +592,10 @@ else:
 
 error, low, high = results.loc[best_model, ["test", "test, from", "test, to"]]
 answer_b = f"""Pricing {table_name}: {verdict}
-'{with_photo}' gains {gain:.1f} percentage points on '{without_photo}' (95% interval {least:.1f} to {most:.1f}).
-The chosen model, '{best_model}', is off by {error:.1%} on average ({low:.1%} to {high:.1%})."""
+Going from '{without_photo}' to '{with_photo}' changes the error by {-gain:+.1f} points (95% interval {-most:+.1f} to {-least:+.1f}).
+The model chosen on validation, '{best_model}', is off by {error:.1%} on the test listings ({low:.1%} to {high:.1%})."""
+if close or (least > 0) != (best_model == with_photo):
+    answer_b += "\nThis is a close call. Try other values of SEED before you rely on it."
 print(answer_b)
 
 # %% tags=["nbval-check-output"]
@@ -569,8 +605,7 @@ finding("the photo helps when it joins the table", verdict == "The photo helps."
 # %% [markdown]
 # On the simulated cars the photo helps because we built them so: it shows damage that the table only hints at. Real
 # photos often repeat what the table says. "No clear sign" is then a useful answer, for it may spare someone a
-# photographer. It is not proof of no effect, and the top of the interval says how large a gain could still be hiding.
-# If either end of your interval is close to zero, try a few other values of `SEED` before you tell anyone.
+# photographer. It is not proof of no effect, and the interval says how large a gain could still be hiding.
 #
 # ### Exercise 3: a score that a seller understands
 #
@@ -609,7 +644,9 @@ check("share_within", share_within)
 
 # %%
 chosen = models[best_model]
-pricer = PriceModel(chosen.table_branch, chosen.photo_branch, columns, centre, spread, target, photo, BODY, SIZE)
+pricer = PriceModel(
+    chosen.table_branch, chosen.photo_branch, data.columns, data.centre, data.spread, target, photo, BODY, SIZE
+)
 pricer_file = save_model(pricer, f"models/{table_name}-prices.safetensors", keep_both=True)
 print(pricer_file)
 
@@ -621,9 +658,9 @@ print(f"From the file: {loaded_price:,.0f}. Above: {price_above:,.0f}. True: {li
 finding("the saved model gives the same price", abs(loaded_price / price_above - 1) < 0.001)
 
 # %% [markdown]
-# Change a value and press Enter. With the simulated cars, try a mileage of `12 500 km`, then `8000 miles`, then a colour
-# that no Corolla had. Then give it a photo of a real car: this model has only ever seen drawings, and it will name a
-# price all the same.
+# Change a value and press Enter. With the simulated cars, try a mileage of `12 500 km`, then a colour that no Corolla
+# had. Give it a photo of a real car: trained on drawings, it will name a price all the same. Last, try `8000 miles`,
+# which it refuses rather than guess.
 
 # %%
 TryPriceModel(load_model(pricer_file), listing)

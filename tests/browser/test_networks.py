@@ -91,7 +91,7 @@ def test_the_browser_shows_each_layers_kernels_and_maps(lab):
         return np.array_equal((drawn[..., 0] > drawn[..., 2])[clear], values[clear] > 0)
 
     widget.choose("Picture", "brick")
-    widget.slide("Kernels from", 1)
+    widget.slide("More kernels", 1)
     assert widget.view("maps").locator("canvas").count() == 4
     assert shows("kernels", "model[0].weight[8, 0]") and shows("maps", "model[0](browser.pictures['brick'])[8]")
     widget.choose("Layer", "2")
@@ -111,3 +111,31 @@ def test_using_a_widget_while_a_cell_trains_changes_neither(lab):
         widget.choose("Picture", picture)
     assert np.array_equal(widget.pixels("maps"), before) and not widget.problem
     assert lab.python("disturbed") == lab.python("train(spare, pause=0)")
+
+
+def test_the_keyboard_alone_reaches_and_moves_each_kind_of_control(lab):
+    widget, keyboard = lab.widget(DESIGNER), lab.page.keyboard
+    widget.control("Image side").focus()
+    for key in ["ArrowRight", "ArrowRight", "Tab", "ArrowLeft", "Tab", "Tab", "Tab", "Tab", "ArrowDown"]:
+        keyboard.press(key)
+        widget.settle()
+    assert lab.python("designer.side, designer.blocks, designer.head") == [112, 3, "dense"]
+
+    widget = lab.widget(DROPOUT)
+    widget.control("Threshold p").focus()
+    draws = widget.numbers("draws")
+    for key in ["Tab", "Space", "Tab", "Tab", "Tab", "Enter"]:
+        keyboard.press(key)
+        widget.settle()
+    assert "0 of 48" in widget.text("readout") and not torch.equal(widget.numbers("draws"), draws)
+
+
+def test_keys_typed_in_a_widget_never_change_the_notebook(lab):
+    widget = lab.widget(DROPOUT)
+    cells = "jupyterapp.shell.currentWidget.model.toJSON().cells.map(cell => [cell.cell_type, cell.source])"
+    before = lab.page.evaluate(cells)
+    for control in [widget.control("Threshold p"), widget.control("Rescale"), widget.root.get_by_role("button")]:
+        control.click()
+        lab.page.keyboard.type("brmxdd")
+    widget.settle()
+    assert lab.page.evaluate(cells) == before

@@ -21,7 +21,7 @@ def test_pooling_matches_torch_and_marks_the_winner(lab):
     assert torch.equal(widget.numbers("output"), F.max_pool2d(GRID[None], 2).flatten())
     widget.point("output", 1, 2)
     assert float(widget.view("window").locator("td.cb-chosen").inner_text()) == GRID[2:4, 4:6].max()
-    assert widget.view("input").locator(".cb-box").count() == 16
+    assert widget.view("input").locator(".cb-ring").count() == 16
 
     widget.slide("Move right by", 1)
     moved = F.pad(GRID, (1, -1))

@@ -61,7 +61,7 @@ def test_bad_settings_name_their_cause(settings, cause):
 @pytest.mark.parametrize(
     ("function", "verdict"),
     [
-        (lambda image, kernel: ..., "returned ellipsis"),
+        (lambda image, kernel: ..., "returns nothing yet"),
         (lambda image, kernel: image, "the shape (64, 64); torch gives the shape (62, 62)"),
         (lambda image, kernel: image[2:, 2:] * float("nan"), "differs from torch at 3,844"),
         (lambda image, kernel: F.conv2d(image[None], kernel[None, None])[0].double().numpy(), "matches torch"),

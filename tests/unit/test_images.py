@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, features
 
 from convbook.images import PHOTOS, load_image, load_thumbnail, to_tensor
+
+AVIF = pytest.param("AVIF", marks=pytest.mark.skipif(not features.check("avif"), reason="This Pillow lacks AVIF."))
 
 CAT = load_image("chelsea").resize((150, 100))
 # What a camera must have stored, for each EXIF orientation, if the upright photo is to be CAT.
@@ -35,14 +37,14 @@ def test_bundled_photos_become_tensors(name):
     assert (pixels[:, 5, 9] * 255).round().tolist() == list(image.getpixel((9, 5)))
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF", "JPEG2000", "PPM"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", AVIF, "HEIF", "GIF", "BMP", "TIFF", "JPEG2000", "PPM"])
 @pytest.mark.parametrize("name", ["été à la mer.JPG", "no extension"])
 def test_the_contents_decide_the_format(tmp_path, kind, name):
     (tmp_path / name).write_bytes(saved(CAT, kind))
     assert difference(load_image(tmp_path / name), CAT) < 5
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", AVIF, "HEIF"])
 @pytest.mark.parametrize("orientation", STORED)
 def test_every_orientation_comes_out_upright(tmp_path, kind, orientation):
     exif = Image.Exif()
@@ -75,7 +77,7 @@ def test_at_least_reduces_a_jpeg_but_not_too_far():
     assert load_image(saved(CAT.resize((1500, 1000)), "JPEG"), at_least=160).size == (375, 250)
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", AVIF, "HEIF", "GIF"])
 def test_a_file_cut_short_is_refused(tmp_path, kind):
     whole = saved(CAT, kind)
     (tmp_path / "half").write_bytes(whole[: len(whole) * 3 // 4])

@@ -108,7 +108,9 @@ class Column:
         if not reading or reading.kind != self.kind:
             raise ValueError(f"{self.name}: {text!r} is not a {self.kind}.")
         if self.unit and reading.unit not in ("", self.unit):
-            raise ValueError(f"{self.name}: {text!r} is in {reading.unit}, but the model learned from {self.unit}.")
+            raise ValueError(
+                f"{self.name}: {text!r} is in {reading.unit}, but the model learned from {self.unit}. Convert it."
+            )
         # Whoever types may not share the table's convention, so its reading must also be the plausible one.
         plausible = [way for way, meaning in reading.meanings.items() if self.low <= meaning <= self.high]
         if reading.ambiguous and self.convention not in (plausible or reading.meanings):

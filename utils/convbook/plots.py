@@ -19,8 +19,8 @@ from PIL import Image
 
 from convbook.pixels import COLOUR_MAPS, Scale, as_array, colour_range, ink_on, number_text, palette, to_bytes
 
-# Okabe and Ito's colour-blind-safe set, with grey in place of black so that it also shows on a dark theme.
-COLOURS = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#888888", "#c7b800"]
+# Okabe and Ito's colour-blind-safe eight, with grey for black so that it shows on a dark theme, and two to spare.
+COLOURS = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#888888", "#c7b800", "#8f5fd0", "#8c6d31"]
 
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
@@ -109,20 +109,20 @@ def draw_image(
     return axes.imshow(values, cmap=COLOUR_MAPS[scale], vmin=low, vmax=high)
 
 
-def plot_range(axes: Axes, x: Sequence[float], runs: Any, label: str) -> None:
+def plot_range(axes: Axes, x: Sequence[float], runs: Any, label: str, **style: Any) -> None:
     """A line through the mean of the runs at each x, with their range shaded. `runs` has a row for each x."""
     runs = np.asarray(runs)
-    (line,) = axes.plot(x, runs.mean(1), marker="osD^v"[len(axes.lines) % 5], markersize=3.5, label=label)
+    (line,) = axes.plot(x, runs.mean(1), marker="osD^v"[len(axes.lines) % 5], markersize=3.5, label=label, **style)
     axes.fill_between(x, runs.min(1), runs.max(1), color=line.get_color(), alpha=0.2, linewidth=0)
 
 
 def plot_seeds(axes: Axes, errors: Mapping[str, Sequence[float]], title: str) -> None:
     """A row for each named group of test errors: a dot for each run, and a bar at their mean."""
     for row, group in enumerate(errors.values()):
-        axes.plot(group, [row] * len(group), "o", alpha=0.6)
+        axes.plot(group, row + np.linspace(-0.15, 0.15, len(group)), "o", alpha=0.7)  # Fanned out, so that ties show.
         axes.plot(np.mean(group), row, "|", color="black", markersize=20)
     axes.set(yticks=range(len(errors)), yticklabels=list(errors), ylim=(len(errors) - 0.4, -0.6))
-    axes.set(xlabel="test error, % (a dot for each seed, and their mean)", title=title)
+    axes.set(xlabel="test error, % (a dot for each seed)", title=title)
 
 
 def picture_bundle(figure: Figure, alt: str) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -19,6 +19,7 @@ from openpyxl.styles import Alignment, Border, Font, Side
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.dimensions import ColumnDimension
+from openpyxl.worksheet.properties import PageSetupProperties
 from PIL import ImageOps
 
 from convbook.images import ImageSource, load_image, to_tensor
@@ -39,7 +40,7 @@ SHEETS = {
         "First convolution, then ReLU",
         "Each result is a 3 x 3 window of the input times the filter, added up, plus the bias. Every cell uses the "
         "same nine weights.",
-        "ReLU turns negative results (blue) into 0 and keeps positive ones (orange).",
+        "ReLU turns negative results (blue) into 0 and keeps positive ones (red).",
         "These two filters are chosen, not learned, to find edges. Try swapping the signs of one.",
     ),
     "Conv2": (
@@ -136,6 +137,8 @@ class _Book:
         for name, lines in SHEETS.items():
             sheet = self.workbook.create_sheet(name)
             sheet.sheet_view.showGridLines, sheet.sheet_view.zoomScale = False, 75
+            sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
+            sheet.page_setup.orientation = "landscape"
             sheet.column_dimensions["A"] = ColumnDimension(sheet, min=1, max=64, width=5)
             for row, line in enumerate(lines, 1):
                 sheet.cell(row, 2, line).font = Font("Calibri", 14 if row == 1 else 11, b=row == 1)
@@ -161,7 +164,7 @@ class _Book:
             # Both ends of the scale follow the largest magnitude, so white stays at 0 whatever is edited.
             area = str(grid).partition("!")[2]
             reach = f"MAX(MAX({area}),-MIN({area}),0.01)"
-            scale = ColorScaleRule("formula", f"-{reach}", "5B9BD5", "num", 0, "FFFFFF", "formula", reach, "F08C2E")
+            scale = ColorScaleRule("formula", f"-{reach}", "5B9BD5", "num", 0, "FFFFFF", "formula", reach, "E8705F")
             sheet.conditional_formatting.add(area.replace("$", ""), scale)
         return grid
 

@@ -1,8 +1,10 @@
 """What fastai needs to train on photos: loaders that read them as the rest of the course does, and some quiet."""
 
 import random
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any
 
 import fastai.callback.schedule  # noqa: F401 (gives Learner its fit_one_cycle)
@@ -51,6 +53,17 @@ def photo_loaders(
         return batches
 
     return DataLoaders(*(loader(part, number == 0) for number, part in enumerate(parts)), device=device())
+
+
+_SEEDED = threading.RLock()
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed torch for a block of code, and make any other such block wait: a widget may train while a cell does."""
+    with _SEEDED:
+        torch.manual_seed(seed)
+        yield
 
 
 class _ProgressLine(Callback):

@@ -42,7 +42,7 @@ class CarPricer(Panel):
     @observe("car")
     def restore(self, change: object = None) -> None:
         """Set every control to the chosen car's own value."""
-        listed = self.cars.iloc[self.car].to_dict()
+        listed, self.flattery = self.cars.iloc[self.car].to_dict(), 0
         for name in self._EDITED:
             setattr(self, name, type(getattr(self, name))(listed[name]))
 
@@ -82,7 +82,7 @@ class DesignTrainer(Panel):
     """Pick one of the `designs` and train it, beside the `baseline` error of the table alone.
 
     `experiment(design, width, epochs, seed, report)` trains a new model, and after each epoch calls
-    `report(honest, flattered)` with its two errors in per cent.
+    `report(honest, flattered)` with its two errors in per cent. The `widthless` designs ignore the width.
     """
 
     title = "A chosen design in training: its error on honest and on flattering photos after each epoch."
@@ -91,8 +91,10 @@ class DesignTrainer(Panel):
     width = Int(32, min=1)
     epochs = Int(12, min=1)
 
-    def __init__(self, experiment: Callable[..., object], designs: Sequence[str], baseline: float) -> None:
-        self.experiment, self.designs, self.baseline = experiment, list(designs), baseline
+    def __init__(
+        self, experiment: Callable[..., object], designs: Sequence[str], baseline: float, widthless: Sequence[str] = ()
+    ) -> None:
+        self.experiment, self.designs, self.baseline, self.widthless = experiment, list(designs), baseline, widthless
         self.curve: list[tuple[float, float]] = []
         self.finished: list[list[object]] = []
         self.status, self.planned = "Choose a design and press Train.", self.epochs
@@ -112,9 +114,8 @@ class DesignTrainer(Panel):
         self.refresh()
         seed = len(self.finished)
         self.experiment(self.design, self.width, self.epochs, seed, self._report)
-        self.finished.append(
-            [self.design, self.width, self.epochs, seed, *(f"{error:.1f}%" for error in self.curve[-1])]
-        )
+        width = "–" if self.design in self.widthless else self.width
+        self.finished.append([self.design, width, self.epochs, seed, *(f"{error:.1f}%" for error in self.curve[-1])])
         self.refresh()
 
     def _report(self, honest: float, flattered: float) -> None:

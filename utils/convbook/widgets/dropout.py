@@ -63,9 +63,11 @@ class DropoutExplorer(Panel):
 
         def channels(maps: torch.Tensor, caption: str, scale: Scale, limit: float) -> Gallery:
             pictures = [Picture(each, "", scale, limit, numbers=True, legend=False) for each in maps]
-            return Gallery(pictures, caption, len(maps), width=370)
+            return Gallery(pictures, caption, len(maps), width=400)
 
-        rule = f"0 where the draw is below {self.p:.2f}" if self.training else "all ones in evaluation mode"
+        survivor = "1 / (1 − p)" if self.rescale else "1"
+        rule = f"0 if the draw is below p, else {survivor}" if self.training else "all ones in evaluation mode"
+        usual = self.maps.mean() * (1 - self.p if self.training and not self.rescale else 1)
         return {
             "input": channels(self.maps, f"1. Input: {len(self.maps)} channels", "signed", limit),
             "draws": channels(self.draws, "2. Random draws" + ("" if self.training else " (unused)"), "grey", 1),
@@ -73,6 +75,7 @@ class DropoutExplorer(Panel):
             "output": channels(result, "4. Output = input × mask", "signed", limit),
             "readout": Text(
                 f"{int((mask == 0).sum())} of {mask.numel()} values dropped. "
-                f"The mean was {self.maps.mean():.2f}, and is now {result.mean():.2f}."
+                f"The mean was {self.maps.mean():.2f}, and is now {result.mean():.2f}. "
+                f"Over many draws it would be {usual:.2f}."
             ),
         }

@@ -217,6 +217,8 @@ class KernelExplorer(Panel):
             returned = function(self.image.clone(), self.kernel.clone(), **geometry)
         except Exception as error:
             return {"verdict": Text(f"Your function raised {type(error).__name__}: {error}")}, {}
+        if returned is None or returned is ...:
+            return {"verdict": Text("Your function returns nothing yet.")}, {}
         if not hasattr(returned, "shape") or tuple(returned.shape) != tuple(sums.shape):
             found = f"the shape {tuple(returned.shape)}" if hasattr(returned, "shape") else type(returned).__name__
             return {"verdict": Text(f"Your function returned {found}; torch gives the shape {tuple(sums.shape)}.")}, {}
@@ -225,7 +227,7 @@ class KernelExplorer(Panel):
         verdict = f"differs from torch at {int(wrong.sum()):,} of" if wrong.any() else "matches torch at all"
         views: dict[str, View] = {
             "yours": Picture(self._activated(yours), "Your function", *colouring, numbers=small, width=190),
-            "difference": Picture(wrong, "Yellow: not as torch", "heat", 1, legend=False, width=190),
+            "difference": Picture(wrong, "Differences, in yellow", "heat", 1, legend=False, width=190),
             "verdict": Text(f"Your function {verdict} {wrong.numel():,} outputs."),
         }
         return views, {"yours": yours}

@@ -105,7 +105,7 @@ class LayerBrowser(Panel):
             "picture": Choice("Picture", list(self.pictures)),
             **({"upload": Upload("Upload a photo")} if self.colours in (1, 3) else {}),
             "layer": Choice("Layer", list(self.layers)),
-            "first": Slider("Kernels from", range(0, outputs, PAGE)),
+            "first": Slider("More kernels", range(0, outputs, PAGE), f"from {{}} of {outputs}"),
             **({} if one_grid else {"source": Slider("Weights on input channel", range(inputs))}),
         }
 

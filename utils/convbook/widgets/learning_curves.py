@@ -1,5 +1,7 @@
 """Learning curves to explore: which model is best, for which data, at which size."""
 
+from typing import Any
+
 import pandas as pd
 from traitlets import Int, Unicode, observe
 
@@ -42,9 +44,10 @@ class LearningCurves(Panel):
         rows = [[model, f"{mean:.1f}%", f"{low:.1f} to {high:.1f}"] for model, mean, low, high in ranked.itertuples()]
         rivals = ranked.index[1:][ranked["min"].iloc[1:] <= ranked["max"].iloc[0]]
         verdict = f"its runs overlap those of: {', '.join(rivals)}" if len(rivals) else "it wins in every run"
+        scales: dict[str, Any] = {"log_x": True, "log_y": errors["max"].max() > 5 * errors["min"].min() > 0}
         return {
             "curves": Chart(
-                curves, "Mean and range", "training examples", "test error, %", log_x=True, mark_x=self.size, width=430
+                curves, "Mean and range", "training examples", "test error, %", mark_x=self.size, width=430, **scales
             ),
             "ranking": Table(["Model", "Error", "Range"], rows, f"With {self.size:,} examples", chosen=0, width=300),
             "verdict": Text(f"Lowest mean error: {ranked.index[0]}; {verdict}."),

@@ -66,7 +66,7 @@ class FeatureExplorer(Panel):
             "photo": Picture(self.thumbnail(place), f"Photo {self.rows[place]}: {label}", width=150),
             "map": Chart(
                 [Series(kind, points[places, 0], points[places, 1], line=False) for kind, places in members.items()],
-                "Click a point. Rings mark this photo and its neighbours.",
+                "Click a point. The wide ring marks this photo, and small ones its neighbours.",
                 "t-SNE map: only nearness has meaning",
                 "",
                 width=590,

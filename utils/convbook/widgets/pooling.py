@@ -57,21 +57,18 @@ class PoolingExplorer(Panel):
         image, size = self._shifted(), self.size
         result, winners = self._pooled(image)
         small, limit = max(image.shape) <= 12, float(self.image.abs().max()) or 1
-        marks = [
-            (size * row + place // size, size * column + place % size, 1, 1)
-            for row, places in enumerate(winners.tolist() if small and winners is not None else [])
-            for column, place in enumerate(places)
-        ]
+        corners = [(size * r, size * c) for r in range(len(result)) for c in range(result.shape[1]) if small]
+        places = [] if winners is None else winners.flatten().tolist()
+        rings = [(top + n // size, left + n % size) for (top, left), n in zip(corners, places, strict=False)]
+        windows = [(*corner, size, size) for corner in corners]
+        caption = "Input; rings mark the winners" if rings else "Input"
         unmoved = self._pooled(self.image)[0]
         changed = int((~torch.isclose(result, unmoved)).sum())
         shape = " × ".join(map(str, result.shape))
         return {
-            "input": Picture(
-                image, "Input; dashes mark the winners" if marks else "Input", "signed", limit,
-                numbers=small, boxes=marks, width=300,
-            ),
+            "input": Picture(image, caption, "signed", limit, numbers=small, boxes=windows, rings=rings, width=300),
             "output": Picture(result, f"Output, {shape}", "signed", limit, numbers=small, width=210),
             "unmoved": Picture(unmoved, "Output before moving", "signed", limit, numbers=small, width=210),
             "window": Window("input", "output", image, {"result": result}, size, size, winners=winners),
             "readout": Text(f"Moving the input by {self.shift} px changes {changed} of {result.numel()} outputs."),
-        }  # fmt: skip
+        }

@@ -105,7 +105,7 @@ class _Axis:
         return np.nan_to_num(fraction, nan=1).clip(0, 1).round(4).tolist()
 
     def ticks(self, text: str) -> list[tuple[float, str]]:
-        steps = (1, 3) if self.log and self.high / self.low < 500 else (1,)
+        steps = (1, 2, 5) if self.high < 30 * self.low else (1, 3) if self.high < 500 * self.low else (1,)
         locator = LogLocator(subs=steps, numticks=7) if self.log else MaxNLocator(5, steps=[1, 2, 5, 10])
         ticks = [tick for tick in locator.tick_values(self.low, self.high) if self.low <= tick <= self.high]
         return [(self.place(tick), text.format(tick)) for tick in ticks]
@@ -113,7 +113,7 @@ class _Axis:
 
 @dataclass
 class Chart(View):
-    """Lines or points on two axes. `mark_x` draws an upright line, and `rings` circle the given (x, y) points.
+    """Lines or points on two axes. `mark_x` draws an upright line, and `rings` circle points, the first widely.
 
     `on_pick(series, point)` follows clicks on points; offer a control that does the same, for the keyboard.
     """

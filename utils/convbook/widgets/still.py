@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
+from matplotlib.patches import Circle, Rectangle
 
 from convbook.plots import STYLE, draw_image
 from convbook.widgets.readouts import Bars, Chart, Table, Text
@@ -87,6 +87,8 @@ def _draw(axes: Axes, view: View) -> None:
             draw_image(axes, view.values, view.scale, view.high, view.numbers)
             for top, left, height, width in view.boxes:
                 axes.add_patch(Rectangle((left - 0.5, top - 0.5), width, height, fill=False, color="#56b4e9", ls="--"))
+            for row, column in view.rings:
+                axes.add_patch(Circle((column, row), 0.42, fill=False, color="black"))
         case Grid():
             draw_image(axes, view.values, "signed", None, numbers=True)
         case Gallery():

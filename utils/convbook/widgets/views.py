@@ -72,8 +72,8 @@ class View:
 class Picture(View):
     """A PIL image, a 3 x H x W tensor in 0..1, or an H x W map coloured by `scale` up to `limit`.
 
-    `boxes` are (top, left, height, width). `on_pick(row, column)` follows clicks, drags and arrow keys, which move
-    `step` pixels from `cursor`. `on_draw(start, end)` gets each piece of a stroke.
+    `boxes` are (top, left, height, width), and `rings` circle pixels. `on_pick(row, column)` follows clicks, drags and
+    arrow keys, which move `step` pixels from `cursor`. `on_draw(start, end)` gets each piece of a stroke.
     """
 
     image: Any
@@ -85,6 +85,7 @@ class Picture(View):
     numbers: bool = False
     legend: bool = True
     boxes: Sequence[tuple[float, float, float, float]] = ()
+    rings: Sequence[Cell] = ()
     on_pick: Callable[[int, int], object] | None = None
     on_draw: Callable[[Cell, Cell], object] | None = None
     cursor: Cell | None = None
@@ -116,6 +117,7 @@ class Picture(View):
             "columns": columns,
             "numbers": [],
             "boxes": [[float(side) for side in box] for box in self.boxes],
+            "rings": list(self.rings),
             "action": "draw" if self.on_draw else "pick" if self.on_pick else None,
             "cursor": self.cursor and [int(place) for place in self.cursor],
             "step": self.step,

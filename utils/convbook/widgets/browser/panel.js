@@ -10,8 +10,12 @@ function render({ model, el }) {
   const problem = html("div", { class: "cb-problem", role: "alert" });
   const stage = html("div", { class: "cb-stage" });
   const waitNote = html("div", { class: "cb-wait" }, "Waiting for Python: a cell may be running, or this cell needs running again.");
-  // The attribute keeps JupyterLab's own shortcuts, such as the arrow keys, out of the widget.
-  const root = html("div", { class: "cb-panel", role: "group", "data-lm-suppress-shortcuts": "true" }, controlBar, problem, stage, waitNote);
+  const root = html("div", { class: "cb-panel", role: "group" }, controlBar, problem, stage, waitNote);
+  // JupyterLab would take a key for a command: an arrow changes cell, and "dd" deletes one. It gets only run and save.
+  root.addEventListener("keydown", (event) => {
+    const command = event.ctrlKey || event.metaKey;
+    if (!(event.key === "Enter" && (command || event.shiftKey)) && !(event.key === "s" && command)) event.stopPropagation();
+  });
   el.append(root);
 
   const controls = new Map();

@@ -6,8 +6,9 @@ class Picture {
     this.canvas = html("canvas", { role: "img" });
     this.numbers = html("div", { class: "cb-numbers", "aria-hidden": "true" });
     this.boxes = html("div");
+    this.rings = html("div");
     this.lit = html("div");
-    this.frame = html("div", { class: "cb-frame" }, this.canvas, this.numbers, this.boxes, this.lit);
+    this.frame = html("div", { class: "cb-frame" }, this.canvas, this.numbers, this.boxes, this.rings, this.lit);
     this.caption = html("figcaption");
     this.legend = html("div", { class: "cb-legend" });
     this.element = html("figure", {}, this.caption, this.frame, this.legend);
@@ -33,6 +34,7 @@ class Picture {
     this.numbers.style.cssText = `grid-template: repeat(${rows}, 1fr) / repeat(${columns}, 1fr); font-size: min(14px, ${145 / columns / digits}cqw)`;
     reuse(this.numbers, "span", spec.numbers, (span, [text, ink]) => (write(span, text).style.color = ink));
     reuse(this.boxes, "div", spec.boxes, (node, box) => this.outline(node, box, "cb-box"));
+    reuse(this.rings, "div", spec.rings, (node, cell) => this.outline(node, [...cell, 1, 1], "cb-ring"));
     reuse(this.legend, "span", spec.legend ?? [], (span, part, n) => (n === 1 ? (span.style.background = part) : write(span, part)));
     const [row, column] = spec.cursor ?? this.cursor;
     this.cursor = [clamp(row, 0, rows - 1), clamp(column, 0, columns - 1)];

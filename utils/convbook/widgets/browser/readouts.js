@@ -68,7 +68,7 @@ class Chart {
       label(spec.y_label, { transform: `translate(11 ${y(0.5)}) rotate(-90)` }),
       ...marks,
       spec.mark_x === null ? "" : rule([[spec.mark_x, 0], [spec.mark_x, 1]], "cb-mark"),
-      ...spec.rings.map(([across, up]) => svg("circle", { cx: x(across), cy: y(up), r: 8, class: "cb-mark" })),
+      ...spec.rings.map(([across, up], n) => svg("circle", { cx: x(across), cy: y(up), r: n ? 8 : 14, class: "cb-mark" })),
     );
     this.caption.textContent = spec.caption;
     this.legend.replaceChildren(...spec.series.filter((series) => series.label).map((series) =>

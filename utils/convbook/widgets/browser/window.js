@@ -12,7 +12,7 @@ class Window {
     this.readout = html("span", { class: "cb-readout", "aria-live": "polite" });
     this.lines = html("ol", { class: "cb-lines" });
     const buttons = [button("Back", () => this.step(-1)), this.playButton, button("Step", () => this.step(1))];
-    this.element = html("div", {}, html("div", { class: "cb-player" }, ...buttons, this.readout), this.arithmetic, this.lines);
+    this.element = html("div", {}, html("div", { class: "cb-player" }, ...buttons, this.readout), html("div", { class: "cb-working" }, this.arithmetic, this.lines));
   }
 
   show(spec) {
@@ -75,7 +75,7 @@ class Window {
     for (const view of row_views.map((name) => this.views.get(name))) view.light([[index, 0, 1, view.spec.columns]]);
     [...this.lines.children].forEach((line, n) => line.classList.toggle("cb-chosen", n === index));
     const chosen = this.lines.children[index];
-    if (chosen) this.lines.scrollTop = chosen.offsetTop - this.lines.clientHeight / 2;
+    if (chosen) this.lines.scrollTop = chosen.offsetTop - 4 * chosen.offsetHeight;
 
     const tables = [["window", inputs, value("winners", index)]];
     if (weights) {
