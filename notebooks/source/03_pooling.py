@@ -369,9 +369,9 @@ finding("the position moves the mean score by over 0.2", by_position.max() - by_
 finding("the middle is not the best place to be seen", by_position.argmax() != 4)
 
 # %% [markdown]
-# It does, and the corner is no hiding place: the middle is not where this bear is seen best. Each place in the map has a
-# receptive field as large as the scene, so the answer depends on all that surrounds the bear, whether that is plain sky,
-# busy leaves or padding. The landscape matters even more.
+# It does, but there is no simple rule about corners: here one is the easiest position, and others are the hardest. Each
+# place in the map has a receptive field as large as the scene, so the answer depends on all that surrounds the bear,
+# whether that is plain sky, busy leaves or padding. One position can give anything from no to yes.
 #
 # As for the pooling, the widget makes the usual argument for the maximum, and it is convincing. Let us see whether it
 # is right.

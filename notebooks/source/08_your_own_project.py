@@ -398,7 +398,7 @@ some = listings.iloc[np.random.default_rng(SEED).permutation(train_rows)[:5]]
 show_images(
     [load_crop(path, SIZE) for path in some[photo]],
     "A sample of the training listings' photos, each with its price.",
-    titles=[f"{target} {price:,.0f}" for price in some[target]],
+    titles=[f"{table_name[:18]}\n{target} {price:,.0f}" for price in some[target]],
 )
 
 # %% [markdown]

@@ -44,8 +44,13 @@ def time_widget(lab, found_by, moved):
     assert not widget.problem, widget.problem
     comparison = ""
     if code := PASSES.get(found_by):
-        forward = 1000 * np.median(lab.python(f"__import__('timeit').repeat(lambda: {code}, number=1, repeat=30)"))
-        comparison = f"forward pass {forward:.0f} ms; target {1.5 * forward + FRAME_MILLISECONDS:.0f} ms"
+        timing = f"__import__('timeit').repeat(lambda: {code}, PAUSE, number=1, repeat=30)"
+        on_a_thread = f"__import__('concurrent.futures').futures.ThreadPoolExecutor().submit(lambda: {timing}).result()"
+        # A widget runs its pass on a second thread and after a pause, which is slower than in a tight loop.
+        runs = [timing.replace("PAUSE", "'pass'"), on_a_thread.replace("PAUSE", "'import time; time.sleep(0.065)'")]
+        tight, paused = (1000 * np.median(lab.python(run)) for run in runs)
+        targets = " and ".join(f"{1.5 * forward + FRAME_MILLISECONDS:.0f}" for forward in (tight, paused))
+        comparison = f"forward pass {tight:.0f} ms in a loop, {paused:.0f} ms after a pause; targets {targets} ms"
     return f"{found_by.split('(')[0]}, moving “{moved}”", summary(times), comparison
 
 
