@@ -36,7 +36,8 @@ def pip(python: Path, *arguments: object) -> str:
 
 def run_notebook(python: Path, notebook: Path, **variables: str) -> None:
     """Run it in its own folder, and stop at an error or a finding that does not hold."""
-    environment = os.environ | {"PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}"} | variables
+    environment = os.environ | variables | {"PYDEVD_DISABLE_FILE_VALIDATION": "1"}  # hushes old ipykernel's debugger
+    environment["PATH"] = f"{python.parent}{os.pathsep}{environment['PATH']}"
     start = time.perf_counter()
     subprocess.run([python, "-c", _EXECUTE, notebook.name], cwd=notebook.parent, env=environment, check=True)
     cells = json.loads(notebook.read_text(encoding="utf-8"))["cells"]

@@ -7,9 +7,13 @@ from PIL import Image
 from convbook.datasets import load_digits
 from convbook.folders import DATA
 from convbook.images import load_image
-from convbook.splits import PARTS, photo_groups, split
+from convbook.splits import PARTS, fingerprints, group_copies, split
 
 ORIGINALS = sorted(DATA.glob("cutouts/*/*.webp")) + sorted(DATA.glob("landscapes/*")) + sorted(DATA.glob("photos/*"))
+
+
+def photo_groups(paths):
+    return group_copies(fingerprints(paths))
 
 
 @pytest.mark.parametrize(("scale", "quality"), [(1, 30), (0.5, 70), (0.71, 50), (1.7, 80)])
@@ -33,8 +37,7 @@ def test_look_alikes_stay_apart(tmp_path):
 
 def test_a_broken_photo_is_named(tmp_path):
     (tmp_path / "empty.jpg").touch()
-    with pytest.raises(ValueError, match="empty.jpg"):
-        photo_groups([ORIGINALS[0], tmp_path / "empty.jpg"])
+    assert "empty.jpg" in str(fingerprints([ORIGINALS[0], tmp_path / "empty.jpg"])[1])
 
 
 @settings(derandomize=True, deadline=None)

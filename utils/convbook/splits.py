@@ -37,15 +37,6 @@ def fingerprints(paths: Iterable[str | os.PathLike[str]]) -> list[np.ndarray | U
     return found
 
 
-def photo_groups(paths: Iterable[str | os.PathLike[str]]) -> np.ndarray:
-    """One integer a photo, equal for copies of one photo, even when they were resized or saved again."""
-    found = fingerprints(paths)
-    for result in found:
-        if isinstance(result, UnreadableImage):
-            raise result
-    return group_copies([result for result in found if isinstance(result, np.ndarray)])
-
-
 def group_copies(prints: Sequence[np.ndarray]) -> np.ndarray:
     """Group numbers from fingerprints, counted from 0 in order of appearance.
 
