@@ -30,7 +30,7 @@ from convbook.features import extract_features
 from convbook.images import load_image
 from convbook.photos import load_photos
 
-SIZE, EPOCHS, MOST_PHOTOS, LARGE_PHOTOS, REPEATS = 160, 3, 1000, 32, 2
+SIZE, EPOCHS, MOST_PHOTOS, LARGE_PHOTOS, REPEATS = 160, 3, 1000, 128, 2
 
 
 def timed(work):
