@@ -55,11 +55,12 @@ def memory_after_moves(lab):
 
     def megabytes_after(moves):
         time_moves(control, moves, pause=(0, 0))
+        lab.page.wait_for_timeout(1000)
         browser.send("HeapProfiler.collectGarbage")
         kernel = lab.python("__import__('psutil').Process().memory_info().rss")
         return np.array([kernel, browser.send("Runtime.getHeapUsage")["usedSize"]]) / 1e6
 
-    before = megabytes_after(200)
+    before = megabytes_after(1000)
     kernel, page = megabytes_after(1000) - before
     return (
         "Explorer, memory after 1,000 more moves",

@@ -63,7 +63,7 @@ class DropoutExplorer(Panel):
 
         def channels(maps: torch.Tensor, caption: str, scale: Scale, limit: float) -> Gallery:
             pictures = [Picture(each, "", scale, limit, numbers=True, legend=False) for each in maps]
-            return Gallery(pictures, caption, len(maps), width=400)
+            return Gallery(pictures, caption, len(maps), width=410)
 
         survivor = "1 / (1 − p)" if self.rescale else "1"
         rule = f"0 if the draw is below p, else {survivor}" if self.training else "all ones in evaluation mode"
