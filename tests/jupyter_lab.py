@@ -155,6 +155,14 @@ class Lab:
         nbformat.write(notebook, self.folder / name)
         self.open(name)
 
+    @contextlib.contextmanager
+    def running(self, notebook):
+        """Open a notebook and run it all, then close it again."""
+        self.open_new(notebook)
+        self.run_all()
+        yield self
+        self.close()
+
     def run_all(self):
         self.page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
         cells = self.page.evaluate(f"{NOTEBOOK}.model.toJSON().cells")

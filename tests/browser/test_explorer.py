@@ -43,10 +43,8 @@ def arithmetic(widget, part):
 
 @pytest.fixture
 def lesson(lab):
-    lab.open_new(read_lesson(SOURCES[0]))
-    lab.run_all()
-    yield lab
-    lab.close()
+    with lab.running(read_lesson(SOURCES[0])):
+        yield lab
 
 
 def test_lesson_01(lesson):

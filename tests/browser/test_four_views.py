@@ -11,10 +11,8 @@ KERNEL = torch.tensor([[1.0, 2], [-1, -3]])
 
 @pytest.fixture(scope="module")
 def lesson(lab):
-    lab.open_new(read_lesson(SOURCES[1]))
-    lab.run_all()
-    yield lab
-    lab.close()
+    with lab.running(read_lesson(SOURCES[1])):
+        yield lab
 
 
 def test_the_four_views_light_up_together_for_any_stride_and_padding(lesson):

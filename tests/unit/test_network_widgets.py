@@ -10,6 +10,7 @@ from torch import nn
 from convbook.datasets import load_digits
 from convbook.widgets.designer import HEADS, SHRINKS, CnnDesigner
 from convbook.widgets.digit_pad import like_mnist
+from convbook.widgets.explorer import KernelExplorer
 from convbook.widgets.four_views import FourViews
 from convbook.widgets.layers import LayerBrowser
 from convbook.widgets.pooling import PoolingExplorer
@@ -71,3 +72,13 @@ def test_the_browser_explains_a_model_that_it_cannot_show():
     assert browser.maps.shape == (6, 30, 30) and not browser.problem
     browser.layer = "spare"
     assert "never uses" in browser.problem
+
+
+def test_changes_made_from_python_are_drawn():
+    views = FourViews(torch.ones(3, 3), [[1]])
+    views.kernel = [[2, 0], [0, 3]]
+    assert views.views["output"].values.tolist() == [[5, 5], [5, 5]]
+    explorer = KernelExplorer(torch.ones(5, 5))
+    explorer.image[0, 0] = 0
+    explorer.relu = True
+    assert explorer.views["input"].values[0, 0] == 0

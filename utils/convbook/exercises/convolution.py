@@ -11,7 +11,7 @@ from torch import Generator, Tensor
 from convbook.exercises.checker import Case, exercise, whole_numbers
 
 
-def _convolve(kernel: Any, image: Tensor, **geometry: Any) -> Tensor:
+def convolve(kernel: Any, image: Tensor, **geometry: Any) -> Tensor:
     return F.conv2d(image[None, None], torch.as_tensor(kernel).float()[None, None], **geometry)[0, 0]
 
 
@@ -20,7 +20,7 @@ def _images(generator: Generator) -> Iterator[Case]:
         yield {"image": whole_numbers(generator, *shape)}
 
 
-@exercise(_images, use=lambda kernel, image: _convolve(kernel, image, padding=1))
+@exercise(_images, use=lambda kernel, image: convolve(kernel, image, padding=1))
 def shift_right(image: Tensor) -> Tensor:
     return F.pad(image, (1, -1))
 
@@ -32,7 +32,7 @@ def _geometries(generator: Generator) -> Iterator[Case]:
 
 @exercise(_geometries)
 def output_size(n: int, k: int, stride: int, padding: int, dilation: int) -> int:
-    return len(_convolve(torch.ones(k, k), torch.ones(n, n), stride=stride, padding=padding, dilation=dilation))
+    return len(convolve(torch.ones(k, k), torch.ones(n, n), stride=stride, padding=padding, dilation=dilation))
 
 
 def _strided(generator: Generator) -> Iterator[Case]:
@@ -43,7 +43,7 @@ def _strided(generator: Generator) -> Iterator[Case]:
 
 @exercise(_strided)
 def strided_convolve(image: Tensor, kernel: Tensor, stride: int, padding: int) -> Tensor:
-    return _convolve(kernel, image, stride=stride, padding=padding)
+    return convolve(kernel, image, stride=stride, padding=padding)
 
 
 def _channels(generator: Generator) -> Iterator[Case]:

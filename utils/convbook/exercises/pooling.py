@@ -1,13 +1,13 @@
 """Exercises on pooling."""
 
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
 
-import torch
 import torch.nn.functional as F
 from torch import Generator, Tensor
 
 from convbook.exercises.checker import Case, exercise, whole_numbers
+from convbook.exercises.convolution import convolve
 
 
 def _even_images(generator: Generator) -> Iterator[Case]:
@@ -20,11 +20,7 @@ def max_pool(image: Tensor) -> Tensor:
     return F.max_pool2d(image[None], 2)[0]
 
 
-def _with_stride_2(kernel: Any, image: Tensor) -> Tensor:
-    return F.conv2d(image[None], torch.as_tensor(kernel).float()[None, None], stride=2)[0]
-
-
-@exercise(_even_images, use=_with_stride_2)
+@exercise(_even_images, use=partial(convolve, stride=2))
 def averaging_kernel(image: Tensor) -> Tensor:
     return F.avg_pool2d(image[None], 2)[0]
 

@@ -178,7 +178,8 @@ class KernelExplorer(Panel):
         typical = float(sample.topk(1 + len(sample) // 32).values[-1])
         return "signed", 2.0 ** math.ceil(math.log2(max(typical, 0.25)))
 
-    def _new_input_view(self, image: torch.Tensor, padding: int, width: int) -> Picture:
+    def _new_input_view(self, image: torch.Tensor, edits: int, padding: int, width: int) -> Picture:
+        """`edits` counts in-place changes to the image, so that the cached view never outlives one."""
         return Picture(
             F.pad(image, [padding] * 4),
             f"Input, {_shape(image)}" + (" + padding" if padding else ""),
@@ -194,7 +195,7 @@ class KernelExplorer(Panel):
         readings = {"sum of products": sums} | ({"after ReLU": result} if self.relu else {})
         size = len(self.kernel)
         width = 190 if self.function else 335 - 10 * size
-        source = self._input_view(self.image, self.padding, width)
+        source = self._input_view(self.image, self.image._version, self.padding, width)
         padded, small = source.values, source.numbers
         views: dict[str, View] = {
             "input": source,

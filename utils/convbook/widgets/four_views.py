@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
+import traitlets
 from traitlets import Int
 
 from convbook.pixels import number_text
@@ -21,14 +22,19 @@ class FourViews(Panel):
 
     title = "One convolution, four ways: a sliding window, equations, a sparse matrix, and unfolded patches."
 
+    kernel = traitlets.Any()
     stride = Int(1, min=1)
     padding = Int(0, min=0, max=2)
 
     def __init__(self, image: Any, kernel: Any, **settings: Any) -> None:
-        self.image, self.kernel = torch.as_tensor(image).float().clone(), checked_kernel(kernel)
+        self.image = torch.as_tensor(image).float().clone()
         if self.image.ndim != 2 or max(self.image.shape) > LONGEST_SIDE:
             raise ValueError(f"The image must be H x W, with no side over {LONGEST_SIDE}, for its matrix to fit.")
-        super().__init__(**settings)
+        super().__init__(kernel=kernel, **settings)
+
+    @traitlets.validate("kernel")
+    def _square_of_numbers(self, proposal: Any) -> torch.Tensor:
+        return checked_kernel(proposal.value)
 
     @property
     def patches(self) -> torch.Tensor:

@@ -19,9 +19,9 @@ def checked_kernel(weights: Any) -> torch.Tensor:
 
 
 def with_weight(kernel: torch.Tensor, row: int, column: int, weight: float) -> torch.Tensor:
-    changed = kernel.double().clone()
+    changed = kernel.to(torch.float64, copy=True)  # Wide enough for any typed number, which is checked later.
     changed[row, column] = weight
-    return checked_kernel(changed)
+    return changed
 
 
 @cache

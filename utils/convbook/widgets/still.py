@@ -125,6 +125,8 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
     axes.minorticks_off()
     axes.xaxis.set_major_formatter(lambda value, _: chart.x_text.format(value))
     axes.yaxis.set_major_formatter(lambda value, _: chart.y_text.format(value))
+    for number, ring in enumerate(chart.rings):
+        axes.plot(*ring, "o", color="black", fillstyle="none", markersize=9 if number else 17)
     if chart.mark_x is not None:
         axes.axvline(chart.mark_x, color="black", linewidth=1)
     if any(series.label for series in chart.series):

@@ -52,8 +52,7 @@ const CONTROLS = {
   },
 
   Field(spec, tell) {
-    const send = () => tell(input.value);
-    const input = html("input", { type: "text", onchange: send, onkeydown: (event) => event.key === "Enter" && send() });
+    const input = html("input", { type: "text", onchange: () => tell(input.value) });
     const show = (next) => {
       if (document.activeElement !== input) input.value = next.value;
     };

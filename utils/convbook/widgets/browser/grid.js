@@ -46,7 +46,6 @@ class Grid {
       onchange: send,
       onblur: () => (this.editing = null),
       onkeydown: (event) => {
-        if (event.key === "Enter") send();
         if (event.key !== "ArrowUp" && event.key !== "ArrowDown") return;
         event.preventDefault();
         nudge(current(), event.key === "ArrowUp" ? 1 : -1);
